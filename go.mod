@@ -1,0 +1,3 @@
+module github.com/hierdet/hdet
+
+go 1.26.0
