@@ -1,0 +1,82 @@
+package imaging
+
+import (
+	"io"
+
+	"github.com/bep/imagemeta"
+)
+
+// readOrientation returns a file's EXIF orientation, or 1 if it has none.
+func readOrientation(r io.ReadSeeker, format imagemeta.ImageFormat) int {
+	orientation := 1
+	if format == 0 {
+		return orientation
+	}
+	// Damaged metadata is no reason to refuse the pixels, and viewers ignore it too.
+	_, _ = imagemeta.Decode(imagemeta.Options{
+		R:           r,
+		ImageFormat: format,
+		Sources:     imagemeta.EXIF,
+		ShouldHandleTag: func(tag imagemeta.TagInfo) bool {
+			return tag.Tag == "Orientation" && tag.Namespace == "IFD0"
+		},
+		HandleTag: func(tag imagemeta.TagInfo) error {
+			value := 0
+			switch v := tag.Value.(type) {
+			case uint16:
+				value = int(v)
+			case uint32:
+				value = int(v)
+			}
+			if value >= 1 && value <= 8 {
+				orientation = value
+			}
+			return imagemeta.ErrStopWalking
+		},
+	})
+	return orientation
+}
+
+// orient returns the upright picture, given the stored one and its orientation.
+func (m *Image) orient(orientation int) *Image {
+	w, h := m.Width, m.Height
+	// Upright pixel (x, y) is stored at origin + x*right + y*down.
+	var origin, right, down int
+	switch orientation {
+	case 2:
+		origin, right, down = w-1, -1, w
+	case 3:
+		origin, right, down = w*h-1, -1, -w
+	case 4:
+		origin, right, down = w*(h-1), 1, -w
+	case 5:
+		origin, right, down = 0, w, 1
+	case 6:
+		origin, right, down = w*(h-1), -w, 1
+	case 7:
+		origin, right, down = w*h-1, -w, -1
+	case 8:
+		origin, right, down = w-1, w, -1
+	default:
+		return m
+	}
+	if orientation >= 5 {
+		w, h = h, w
+	}
+	out := New(w, h, m.Channels)
+	const strip = 64 // columns at a time, so that a quarter turn stays in the cache
+	for c := range m.Channels {
+		src, dst := m.Plane(c), out.Plane(c)
+		for x0 := 0; x0 < w; x0 += strip {
+			for y := range h {
+				row := dst[y*w+x0 : y*w+min(x0+strip, w)]
+				at := origin + x0*right + y*down
+				for x := range row {
+					row[x] = src[at]
+					at += right
+				}
+			}
+		}
+	}
+	return out
+}
