@@ -1,0 +1,111 @@
+package dataset
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hierdet/hdet/internal/textfile"
+)
+
+// readAnnotation reads one picture's <annotation>. PASCAL VOC and MIT LabelMe share
+// that root, and SUN2012's PASCAL form mixes them, so each object is read by what
+// it holds.
+func readAnnotation(file string, text []byte) (*sheet, error) {
+	root, err := textfile.ParseXML(file, text)
+	if err != nil {
+		return nil, err
+	}
+	if root.Name != "annotation" {
+		return nil, flaw(file, root.Line, "found <%s> where a VOC or LabelMe file has <annotation>", root.Name)
+	}
+	s := &sheet{}
+	r := record{file: file, ref: root.Field("filename"), folder: root.Field("folder")}
+	if size := root.Child("size"); size != nil {
+		s.format, r.line = "voc", size.Line
+		r.width, r.height = declaredSize(size.Field("width")), declaredSize(size.Field("height"))
+	} else if size := root.Child("imagesize"); size != nil {
+		s.format, r.line = "labelme-xml", size.Line
+		r.width, r.height = declaredSize(size.Field("ncols")), declaredSize(size.Field("nrows"))
+	}
+	for _, object := range root.All("object") {
+		if isSet(object.Field("deleted")) {
+			continue
+		}
+		read, format := readLabelMeObject, "labelme-xml"
+		if object.Child("bndbox") != nil {
+			read, format = readVOCObject, "voc"
+		}
+		s.format = cmp.Or(s.format, format)
+		l, shaped, err := read(file, object)
+		switch {
+		case err != nil:
+			return nil, err
+		case !shaped:
+			s.problems = append(s.problems, Problem{File: file, Line: object.Line, Message: "an object has no box and no points", Action: "object dropped"})
+			continue
+		case l.class == "":
+			// Something is there, so it must not be taken for background.
+			l.class, l.Ignore = "unnamed", true
+			s.problems = append(s.problems, Problem{File: file, Line: object.Line, Message: "an object has no name", Action: "unnamed object ignored"})
+		}
+		l.line = object.Line
+		l.Ignore = l.Ignore || isSet(object.Field("difficult")) || isSet(object.Field("ignore"))
+		l.Truncated = l.Truncated || isSet(object.Field("truncated")) || isSet(object.Field("occluded")) || isSet(object.Field("crop"))
+		r.labels = append(r.labels, l)
+	}
+	s.records = []record{r}
+	return s, nil
+}
+
+func readVOCObject(file string, object *textfile.Element) (l label, shaped bool, err error) {
+	v, err := coordinates(file, object.Child("bndbox"), "xmin", "ymin", "xmax", "ymax")
+	if err != nil {
+		return l, false, err
+	}
+	l.class = textfile.Name(object.Field("name"))
+	l.Box = hull(v)
+	// A click without a drag leaves equal corners. That is no box, not one of a pixel.
+	if l.Box.W > 0 && l.Box.H > 0 {
+		l.Box.X, l.Box.Y, l.Box.W, l.Box.H = l.Box.X-1, l.Box.Y-1, l.Box.W+1, l.Box.H+1
+	}
+	return l, true, nil
+}
+
+func readLabelMeObject(file string, object *textfile.Element) (l label, shaped bool, err error) {
+	var xy []float64
+	for _, polygon := range object.All("polygon") {
+		for _, pt := range polygon.All("pt") {
+			v, err := coordinates(file, pt, "x", "y")
+			if err != nil {
+				return l, false, err
+			}
+			xy = append(xy, v...)
+		}
+	}
+	if box := object.Child("segm").Child("box"); len(xy) == 0 && box != nil {
+		if xy, err = coordinates(file, box, "xmin", "ymin", "xmax", "ymax"); err != nil {
+			return l, false, err
+		}
+	}
+	if len(xy) == 0 {
+		return l, false, nil
+	}
+	l.Box = hull(xy)
+	l.class, l.Truncated = labelMeName(object.Field("name"))
+	return l, true, nil
+}
+
+// labelMeName drops the words by which LabelMe's users mark an incomplete object,
+// unless the name has no others.
+func labelMeName(text string) (name string, incomplete bool) {
+	name = textfile.Name(text)
+	words := strings.Fields(name)
+	kept := slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+		return slices.Contains([]string{"crop", "occluded", "part"}, strings.ToLower(word))
+	})
+	if len(kept) == 0 {
+		return name, false
+	}
+	return strings.Join(kept, " "), len(kept) < len(words)
+}

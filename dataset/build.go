@@ -1,0 +1,290 @@
+package dataset
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/filetree"
+	"github.com/hierdet/hdet/internal/parallel"
+)
+
+const maxClasses = 20_000
+
+var errTooManyClasses = errors.New("the set is over the limit of 20,000 classes")
+
+// builder turns label files into a Dataset.
+type builder struct {
+	survey *survey
+	opts   Options
+	set    *Dataset
+
+	choice     choice
+	categories []category
+	records    []record // one for each item of set, once pictures are found
+	addStrays  bool     // pictures that lie among the labelled ones belong to the set
+}
+
+func (b *builder) build(ctx context.Context) (*Dataset, error) {
+	d := b.set
+	d.Split = b.choice.split
+	classOf, err := b.numberClasses()
+	if err != nil {
+		return nil, err
+	}
+	if err := b.findPictures(ctx); err != nil {
+		return nil, err
+	}
+	if b.addStrays {
+		b.findStrays()
+	}
+	b.numberItems()
+	if len(d.Items) == 0 {
+		if d.Split != "" {
+			return nil, fmt.Errorf("%s: the %s split has no pictures", d.Path, d.Split)
+		}
+		return nil, fmt.Errorf("%s: the set has no pictures", d.Path)
+	}
+	problems := make([][]Problem, len(d.Items))
+	if err := parallel.For(ctx, b.opts.Jobs, len(d.Items), func(_, i int) error {
+		problems[i] = complete(&d.Items[i], &b.records[i], classOf, b.opts.Frame)
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	d.Problems = append(d.Problems, slices.Concat(problems...)...)
+	return d, nil
+}
+
+// numberClasses fills in the set's classes, and returns their positions by name.
+func (b *builder) numberClasses() (map[string]int, error) {
+	d := b.set
+	if len(b.categories) == 0 {
+		names := map[string]bool{}
+		for _, r := range b.records {
+			for _, l := range r.labels {
+				names[l.class] = true
+			}
+		}
+		for i, name := range slices.Sorted(maps.Keys(names)) {
+			b.categories = append(b.categories, category{name, numberedID(i + 1)})
+		}
+	}
+	classOf := map[string]int{}
+	for _, c := range b.categories {
+		if _, known := classOf[c.name]; !known {
+			classOf[c.name] = len(d.Classes)
+			d.Classes, d.ClassIDs = append(d.Classes, c.name), append(d.ClassIDs, c.id)
+		}
+	}
+	if len(d.Classes) > maxClasses {
+		return nil, fmt.Errorf("%s: %w", d.Path, errTooManyClasses)
+	}
+	renumberClashes(len(d.ClassIDs), func(i int) *ID { return &d.ClassIDs[i] })
+	return classOf, nil
+}
+
+// renumberClashes numbers n things from 1 unless each has an id of its own. Ids
+// clash when the files of several splits are read together.
+func renumberClashes(n int, id func(i int) *ID) {
+	seen := make(map[string]bool, n)
+	for i := range n {
+		if *id(i) != "" {
+			seen[id(i).key()] = true
+		}
+	}
+	if len(seen) < n {
+		for i := range n {
+			*id(i) = numberedID(i + 1)
+		}
+	}
+}
+
+// numberItems gives ids where there are none, and then divides a set by hash, so
+// that a picture has the same id in either part as in the whole.
+func (b *builder) numberItems() {
+	d := b.set
+	if b.set.Format == "coco" && slices.ContainsFunc(d.Items, func(it Item) bool { return it.ID == "" }) {
+		// Pictures that only a list names must not cost the others their ids.
+		for i := range d.Items {
+			d.Items[i].ID = cmp.Or(d.Items[i].ID, ID(fmt.Sprintf(`"unlabelled-%d"`, i)))
+		}
+	}
+	renumberClashes(len(d.Items), func(i int) *ID { return &d.Items[i].ID })
+	if !b.choice.byHash {
+		return
+	}
+	kept := 0
+	for i := range d.Items {
+		if hashSplit(d.Items[i].Name) == b.choice.split {
+			d.Items[kept], b.records[kept] = d.Items[i], b.records[i]
+			kept++
+		}
+	}
+	d.Items, b.records = d.Items[:kept], b.records[:kept]
+}
+
+// findPictures makes an item for each record.
+func (b *builder) findPictures(ctx context.Context) error {
+	d := b.set
+	d.Items = make([]Item, len(b.records))
+	var f finder
+	found := false
+	for i, r := range b.records {
+		it := &d.Items[i]
+		*it = Item{Name: r.name, ID: r.id, Width: r.width, Height: r.height, Unlabelled: r.unlabelled}
+		it.Path, it.err = f.find(r.search)
+		found = found || it.err == nil
+	}
+	// Only when the usual places hold nothing is the whole tree searched. Otherwise a
+	// missing picture could be replaced by its namesake from another split.
+	if !found && len(d.Items) > 0 {
+		var err error
+		if found, err = b.searchTree(ctx); err != nil {
+			return err
+		}
+	}
+	for i, r := range b.records {
+		it := &d.Items[i]
+		if it.err == nil {
+			if stem(it.Name) == it.Name {
+				it.Name += filepath.Ext(it.Path)
+			}
+			continue
+		}
+		if errors.Is(it.err, errNotFound) {
+			it.err = f.tried(r.search)
+		}
+		it.Path = filepath.Join(r.search[0].dirs[0], filepath.FromSlash(r.search[0].ref))
+		it.err = flaw(r.file, r.line, "%s: %w", path.Base(r.search[0].ref), it.err)
+		if !found {
+			return fmt.Errorf("found none of the set's pictures; give their folder with --images (%w)", it.err)
+		}
+	}
+	return nil
+}
+
+func (b *builder) searchTree(ctx context.Context) (found bool, err error) {
+	pictures := b.survey.pictures
+	if b.opts.Images != "" || !isDir(b.set.Path) {
+		if pictures, _, err = filetree.Files(ctx, cmp.Or(b.opts.Images, b.survey.root)); err != nil {
+			return false, err
+		}
+		pictures = slices.DeleteFunc(pictures, func(p string) bool { return !filetree.IsPicture(p) })
+	}
+	index := newPathIndex(pictures)
+	for i, r := range b.records {
+		it := &b.set.Items[i]
+		matches, _ := index.match(r.name)
+		if len(matches) == 0 {
+			matches, _ = index.match(r.search[len(r.search)-1].ref)
+		}
+		if len(matches) == 1 {
+			it.Path, it.err, found = matches[0], nil, true
+		} else if len(matches) > 1 {
+			it.err = ambiguous(matches[0], matches[1])
+		}
+	}
+	return found, nil
+}
+
+// findStrays adds the pictures that share a folder with labelled ones but have no label file.
+func (b *builder) findStrays() {
+	d := b.set
+	if !isDir(d.Path) {
+		return
+	}
+	labelled, folders := map[string]bool{}, map[string]string{} // folders: the folder of its items' names
+	for _, it := range d.Items {
+		if it.err == nil {
+			labelled[folded(stem(it.Path))] = true
+			folders[filepath.Dir(it.Path)] = path.Dir(it.Name)
+		}
+	}
+	// Splits may keep their labels apart and their pictures together.
+	if b.choice.split != "" && !b.choice.byHash {
+		maps.DeleteFunc(folders, func(dir, _ string) bool {
+			return splitBelow(b.survey.root, filepath.Join(dir, "picture")) != b.choice.split
+		})
+	}
+	var f finder
+	for _, dir := range slices.Sorted(maps.Keys(folders)) {
+		names := slices.Concat(slices.Collect(maps.Values(f.list(dir)))...)
+		slices.Sort(names)
+		for _, name := range names {
+			file := filepath.Join(dir, name)
+			if filetree.IsPicture(name) && !filetree.IsJunk(name) && !labelled[folded(stem(file))] {
+				d.Items = append(d.Items, Item{Path: file, Name: path.Join(folders[dir], name), Unlabelled: true})
+				b.records = append(b.records, record{file: file})
+			}
+		}
+	}
+}
+
+// complete gives an item its true size and its repaired objects.
+func complete(it *Item, r *record, classOf map[string]int, frame Frame) []Problem {
+	var problems []Problem
+	note := func(line int, action, format string, args ...any) {
+		problems = append(problems, Problem{File: r.file, Line: line, Message: fmt.Sprintf(format, args...), Action: action})
+	}
+	var header imaging.Header
+	if it.err == nil {
+		header, it.err = imaging.LoadHeader(it.Path)
+	}
+	if it.err != nil {
+		problems = append(problems, unreadable(it.Path, it.err, "picture not used"))
+	} else {
+		it.Width, it.Height = header.Width, header.Height
+		turned := header.Orientation >= 5
+		fitsStored := turned && r.width == it.Height && r.height == it.Width && r.width != r.height
+		if it.stored = frame == FrameStored || fitsStored && frame != FrameUpright; it.stored && turned {
+			it.Width, it.Height = it.Height, it.Width
+		}
+		if fitsStored && it.stored && frame != FrameStored {
+			note(r.line, "EXIF rotation not applied", "the size declared for %s fits it only as stored", it.Name)
+		} else if (r.width != 0 || r.height != 0) && (r.width != it.Width || r.height != it.Height) {
+			note(r.line, "the picture's own size used", "%s is %d x %d, not %d x %d as declared", it.Name, it.Width, it.Height, r.width, r.height)
+		}
+		// A label file that is there but broken has been reported already.
+		if it.Unlabelled && !strings.EqualFold(filepath.Ext(r.file), ".xml") {
+			note(r.line, "unlabelled picture neither mined nor scored", "%s has no labels", it.Name)
+		}
+	}
+
+	bounds := imaging.Box{W: float64(it.Width), H: float64(it.Height)}
+	it.Objects = make([]Object, 0, len(r.labels))
+	for _, l := range r.labels {
+		o := l.Object
+		o.Class = classOf[l.class]
+		if o.Box.W < 0 || o.Box.H < 0 {
+			o.Box = corners(o.Box.X, o.Box.Y, o.Box.X+o.Box.W, o.Box.Y+o.Box.H)
+			note(l.line, "corners sorted", "a box of %q in %s has a negative size", l.class, it.Name)
+		}
+		over := max(-o.Box.X, -o.Box.Y, o.Box.X+o.Box.W-bounds.W, o.Box.Y+o.Box.H-bounds.H)
+		switch {
+		case o.Box.Area() == 0:
+			o.Ignore, o.Box = true, o.Box.Intersect(bounds)
+			note(l.line, "box of no size ignored", "a box of %q in %s has no area", l.class, it.Name)
+		case bounds.Area() == 0 || over <= 0:
+		case o.Box.Intersect(bounds).Area() == 0:
+			note(l.line, "box outside its picture dropped", "a box of %q lies outside %s", l.class, it.Name)
+			continue
+		default:
+			o.Box = o.Box.Intersect(bounds)
+			// Tools disagree by a pixel on where a picture ends.
+			if over > 1 {
+				o.Truncated = true
+				note(l.line, "box clipped and marked truncated", "a box of %q reaches %.0f pixels past the edge of %s", l.class, over, it.Name)
+			}
+		}
+		it.Objects = append(it.Objects, o)
+	}
+	return problems
+}

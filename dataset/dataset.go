@@ -1,0 +1,110 @@
+package dataset
+
+import (
+	"fmt"
+
+	"github.com/hierdet/hdet/imaging"
+)
+
+// Dataset is a list of pictures and the objects in them.
+type Dataset struct {
+	// Name is the set's folder or file, without the folders above it.
+	Name string
+	// Format is "coco", "voc", "imglab" or "labelme-xml".
+	Format string
+	// Path is the folder or annotation file that was opened.
+	Path string
+	// Split is the split that was read, or "" for the whole set.
+	Split string
+	// Classes holds each name once: in the order of a COCO file's categories, and
+	// otherwise sorted. A class may have no boxes. Two sets, or two splits, are
+	// joined by these names and never by their positions.
+	Classes []string
+	// ClassIDs holds the id of each class.
+	ClassIDs []ID
+	Items    []Item
+	// Problems lists what was wrong in the files, and what was done about it.
+	Problems []Problem
+}
+
+// Item is one picture.
+type Item struct {
+	// Path is the picture's file.
+	Path string
+	// Name identifies the picture within the set, and is the same on every machine.
+	Name string
+	ID   ID
+	// Width and Height are those of the picture that [Item.Load] returns. If that
+	// fails they are what the annotation declares, which may be zero.
+	Width, Height int
+	Objects       []Object
+	// Unlabelled marks a picture with no label file. It is not known to be
+	// background, so it must be neither mined for negatives nor scored.
+	Unlabelled bool
+
+	stored bool  // the boxes refer to the picture as stored, not as EXIF turns it
+	err    error // why the picture could not be found or read
+}
+
+// Object is one labelled box.
+type Object struct {
+	// Class indexes [Dataset.Classes].
+	Class int
+	// Box lies within the picture. It has an area unless Ignore is set.
+	Box imaging.Box
+	// Ignore marks a box that is neither a hit, a miss nor background: one marked
+	// difficult, iscrowd or ignore, or one of no size.
+	Ignore bool
+	// Crowd marks an ignored box that covers many objects of its class.
+	Crowd bool
+	// Truncated marks an object that is cut by the picture's edge or partly hidden.
+	Truncated bool
+}
+
+// Problem is a flaw in a set's files that did not stop it from being read.
+type Problem struct {
+	File string `json:"file"`
+	// Line counts from 1, and is 0 where no line is to blame.
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+	// Action is what was done about it. Problems of one kind have the same Action.
+	Action string `json:"action"`
+	// Unreadable marks a label file or a picture that could not be used at all.
+	Unreadable bool `json:"unreadable,omitempty"`
+}
+
+// String returns the problem as one line.
+func (p Problem) String() string {
+	return fmt.Sprintf("%s: %s (%s)", position(p.File, p.Line), p.Message, p.Action)
+}
+
+func position(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
+
+// Load decodes the picture, in the frame that its boxes use.
+func (it *Item) Load() (*imaging.Image, error) {
+	switch {
+	case it.err != nil:
+		return nil, it.err
+	case it.stored:
+		return imaging.LoadStored(it.Path)
+	}
+	return imaging.Load(it.Path)
+}
+
+// Counts returns the number of boxes of each class, not counting ignored ones.
+func (d *Dataset) Counts() []int {
+	counts := make([]int, len(d.Classes))
+	for i := range d.Items {
+		for _, o := range d.Items[i].Objects {
+			if !o.Ignore {
+				counts[o.Class]++
+			}
+		}
+	}
+	return counts
+}

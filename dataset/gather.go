@@ -1,0 +1,250 @@
+package dataset
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hierdet/hdet/internal/parallel"
+	"github.com/hierdet/hdet/internal/textfile"
+)
+
+func (b *builder) readFile(file string) (*sheet, error) {
+	text, err := textfile.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	return b.survey.format.read(file, text)
+}
+
+func (b *builder) take(s *sheet) {
+	b.set.Format = cmp.Or(b.set.Format, s.format)
+	b.set.Problems = append(b.set.Problems, s.problems...)
+	b.categories = append(b.categories, s.categories...)
+	b.records = append(b.records, s.records...)
+}
+
+// gatherFiles reads the chosen split of a set whose label files each list many pictures.
+func (b *builder) gatherFiles(ctx context.Context) error {
+	bySplit := map[string][]string{}
+	for _, file := range b.survey.labels {
+		split := cmp.Or(splitIn(stem(filepath.Base(file))), splitBelow(b.survey.root, file))
+		if file == b.set.Path {
+			split = splitOfFile(file)
+		}
+		bySplit[split] = append(bySplit[split], file)
+	}
+	if len(bySplit) > 1 {
+		delete(bySplit, "") // beside the splits, a file of all of them
+	}
+	has := slices.DeleteFunc(slices.Sorted(maps.Keys(bySplit)), func(split string) bool { return split == "" })
+	listed := len(has) == 0 && len(b.survey.lists) > 0
+	if listed {
+		has = slices.Sorted(maps.Keys(b.survey.lists))
+	}
+	var err error
+	if b.choice, err = choose(b.set.Path, has, b.opts); err != nil {
+		return err
+	}
+	if b.choice.split == "" && bySplit["trainval"] != nil {
+		delete(bySplit, "train")
+		delete(bySplit, "val")
+	}
+	for _, split := range slices.Sorted(maps.Keys(bySplit)) {
+		files := bySplit[split]
+		if split != "" && b.choice.split != "" && split != b.choice.split {
+			continue
+		}
+		if len(files) > 1 {
+			return fmt.Errorf("%s holds more than one label file for the same pictures, such as %s and %s; name the file to use", b.set.Path, files[0], files[1])
+		}
+		s, err := b.readFile(files[0])
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return err
+		}
+		dirs := nearFile(files[0], b.opts.Images)
+		for i := range s.records {
+			r := &s.records[i]
+			r.name = slashed(r.ref)
+			r.search = []lookup{{r.name, dirs}}
+			if isAbsolute(r.name) {
+				r.name = path.Base(r.name)
+			}
+		}
+		b.take(s)
+	}
+	if listed && b.choice.split != "" {
+		return b.keepListed()
+	}
+	return nil
+}
+
+// keepListed keeps the records that the chosen split's list names.
+func (b *builder) keepListed() error {
+	refs := make([]string, len(b.records))
+	for i, r := range b.records {
+		refs[i] = r.ref
+	}
+	kept, missing, err := readList(b.survey.lists[b.choice.split], refs)
+	if err != nil {
+		return err
+	}
+	wanted := map[string]bool{}
+	for _, ref := range kept {
+		wanted[ref] = true
+	}
+	b.records = slices.DeleteFunc(b.records, func(r record) bool { return !wanted[r.ref] })
+	b.addUnlabelled(missing)
+	return nil
+}
+
+// readList returns those of paths that a list such as train.txt names, in its
+// order, and a record for each entry that names none of them.
+func readList(list string, paths []string) (named []string, missing []record, err error) {
+	text, err := textfile.Read(list)
+	if err != nil {
+		return nil, nil, err
+	}
+	type entry struct {
+		ref     string
+		line    int
+		matches []string
+		dropped int
+	}
+	var entries []entry
+	index, leastDropped := newPathIndex(paths), -1
+	for i, line := range strings.Split(string(text), "\n") {
+		e := entry{ref: strings.Trim(strings.TrimSpace(line), `"`), line: i + 1}
+		if e.ref == "" || strings.HasPrefix(e.ref, "#") {
+			continue
+		}
+		e.matches, e.dropped = index.match(e.ref)
+		if len(e.matches) > 0 && (leastDropped < 0 || e.dropped < leastDropped) {
+			leastDropped = e.dropped
+		}
+		entries = append(entries, e)
+	}
+	seen := map[string]bool{}
+	for _, e := range entries {
+		switch {
+		// Where other entries match with their folders, one that does not is a namesake.
+		case len(e.matches) == 0 || e.dropped > leastDropped && !isAbsolute(slashed(e.ref)):
+			missing = append(missing, record{file: list, line: e.line, ref: slashed(e.ref)})
+		case len(e.matches) > 1:
+			return nil, nil, flaw(list, e.line, "%q could be %s or %s; write its folder too", e.ref, e.matches[0], e.matches[1])
+		case !seen[e.matches[0]]:
+			seen[e.matches[0]] = true
+			named = append(named, e.matches[0])
+		}
+	}
+	return named, missing, nil
+}
+
+// addUnlabelled adds pictures that a list names but that have no labels.
+func (b *builder) addUnlabelled(records []record) {
+	dirs := []string{b.opts.Images}
+	if b.opts.Images == "" && len(records) > 0 {
+		home := filepath.Dir(records[0].file)
+		dirs = []string{b.survey.root}
+		for _, folder := range pictureFolders() {
+			dirs = append(dirs, filepath.Join(b.survey.root, folder), filepath.Join(home, folder))
+			if strings.EqualFold(filepath.Base(home), "Main") {
+				dirs = append(dirs, filepath.Join(home, "..", "..", folder))
+			}
+		}
+		dirs = existing(dirs)
+	}
+	for _, r := range records {
+		r.unlabelled, r.name, r.search = true, r.ref, []lookup{{r.ref, dirs}}
+		b.records = append(b.records, r)
+	}
+}
+
+// gatherAnnotations reads the chosen split of a set that has a label file for each picture.
+func (b *builder) gatherAnnotations(ctx context.Context) error {
+	files, missing, err := b.chooseAnnotations()
+	if err != nil {
+		return err
+	}
+	sheets, errs := make([]*sheet, len(files)), make([]error, len(files))
+	if err := parallel.For(ctx, b.opts.Jobs, len(files), func(_, i int) error {
+		sheets[i], errs[i] = b.readFile(files[i])
+		return nil
+	}); err != nil {
+		return err
+	}
+	if len(files) > 0 && !slices.Contains(errs, nil) {
+		return errs[0]
+	}
+	var dir, below string
+	var dirs []string
+	for i, file := range files {
+		if errs[i] != nil {
+			sheets[i] = &sheet{
+				records:  []record{{file: file, unlabelled: true}},
+				problems: []Problem{unreadable(file, errs[i], "label file not used")},
+			}
+		}
+		if filepath.Dir(file) != dir {
+			dir = filepath.Dir(file)
+			dirs, below = nearAnnotation(b.survey.root, dir, b.opts.Images)
+		}
+		r := &sheets[i].records[0]
+		own := stem(filepath.Base(file))
+		r.name = path.Join(filepath.ToSlash(below), own)
+		// Tools pair files by name, and <filename> goes stale when they are renamed.
+		if declared := path.Base(slashed(r.ref)); folded(stem(declared)) == folded(own) {
+			own = declared
+		}
+		r.search = []lookup{{own, dirs}}
+		if ref := slashed(r.ref); r.ref != "" {
+			if r.folder != "" && !isAbsolute(ref) {
+				ref = path.Join(slashed(r.folder), ref)
+			}
+			r.search = append(r.search, lookup{ref, dirs})
+		}
+		b.take(sheets[i])
+	}
+	b.set.Format = cmp.Or(b.set.Format, "voc")
+	b.addUnlabelled(missing)
+	b.addStrays = b.survey.lists[b.choice.split] == ""
+	return nil
+}
+
+// chooseAnnotations returns the label files of the chosen split, which a list or
+// a folder's name defines, and the listed pictures that have none.
+func (b *builder) chooseAnnotations() (files []string, missing []record, err error) {
+	s := b.survey
+	bySplit := map[string][]string{}
+	for _, file := range s.labels {
+		split := splitBelow(s.root, file)
+		bySplit[split] = append(bySplit[split], file)
+	}
+	delete(bySplit, "")
+	has := slices.Sorted(maps.Keys(s.lists))
+	if len(has) == 0 {
+		has = slices.Sorted(maps.Keys(bySplit))
+	}
+	if b.choice, err = choose(b.set.Path, has, b.opts); err != nil {
+		return nil, nil, err
+	}
+	switch {
+	case b.choice.split == "" || b.choice.byHash:
+		return s.labels, nil, nil
+	case len(s.lists) == 0:
+		return bySplit[b.choice.split], nil, nil
+	}
+	// Where splits have folders as well as lists, the same name may be in several.
+	among := s.labels
+	if own := bySplit[b.choice.split]; len(bySplit) > 1 && own != nil {
+		if files, missing, err = readList(s.lists[b.choice.split], own); err == nil && len(missing) == 0 {
+			return files, nil, nil
+		}
+	}
+	return readList(s.lists[b.choice.split], among)
+}

@@ -1,0 +1,141 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Frame says which picture the boxes refer to when EXIF says to turn it.
+type Frame string
+
+// The frames. With FrameAuto the boxes refer to the upright picture, unless the
+// size declared beside them fits only the stored one.
+const (
+	FrameAuto    Frame = "auto"
+	FrameUpright Frame = "upright"
+	FrameStored  Frame = "stored"
+)
+
+// Options says where a set is and which part of it to read. The zero value reads all of it.
+type Options struct {
+	// Root is the folder that holds sets by name. The default is $HDET_DATA, or
+	// else "hdet" in the user's cache folder.
+	Root string
+	// Images is the folder of the pictures, if they lie apart from the labels.
+	Images string
+	// Split is the split to read, or "all". A set without splits is divided into
+	// "train" and "test", four to one, by a hash of each picture's name.
+	Split string
+	// Prefer is the split to read if Split is empty and the set has splits; a set
+	// without is read whole. Here "train" means trainval where there is one, "test"
+	// falls back on val, and a set with only one split gives that.
+	Prefer string
+	// Frame is FrameAuto by default.
+	Frame Frame
+	// Jobs is the number of files read at once; 0 means one for each core.
+	Jobs int
+}
+
+// Open reads a set. nameOrPath is a folder, a label file, or a name: that is
+// Root/NAME in any letter case if it exists, and otherwise Root itself if opts
+// gives one.
+//
+// The header of every picture is read, for its true size. A picture that is missing
+// or damaged keeps its item, whose Load fails, and is listed among the problems.
+func Open(ctx context.Context, nameOrPath string, opts Options) (*Dataset, error) {
+	if !slices.Contains([]Frame{"", FrameAuto, FrameUpright, FrameStored}, opts.Frame) {
+		return nil, fmt.Errorf("unknown frame %q; use auto, upright or stored", opts.Frame)
+	}
+	if opts.Images != "" && !isDir(opts.Images) {
+		return nil, fmt.Errorf("%s: there is no such folder of pictures", opts.Images)
+	}
+	path, err := locate(nameOrPath, opts.Root)
+	if err != nil {
+		return nil, err
+	}
+	var s *survey
+	if isDir(path) {
+		s, err = surveyFolder(ctx, path, opts.Jobs)
+	} else {
+		s, err = surveyFile(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	b := &builder{survey: s, opts: opts, set: &Dataset{Name: filepath.Base(path), Path: path, Problems: s.problems}}
+	if abs, err := filepath.Abs(path); err == nil {
+		b.set.Name = filepath.Base(abs)
+	}
+	gather := b.gatherFiles
+	if s.format.perPicture {
+		gather = b.gatherAnnotations
+	}
+	if err := gather(ctx); err != nil {
+		return nil, err
+	}
+	return b.build(ctx)
+}
+
+// locate turns a set's name into its path.
+func locate(name, root string) (string, error) {
+	if name == "" {
+		return "", errors.New("no data set was named")
+	}
+	_, err := os.Stat(name)
+	isName := filepath.Base(name) == name && name != "." && name != ".."
+	// With a root given, a name is looked up there before it is taken for a path.
+	if err == nil && (root == "" || !isName) {
+		return filepath.Clean(name), nil
+	}
+	if !isName {
+		if errors.Is(err, fs.ErrNotExist) {
+			return "", fmt.Errorf("%s: there is no such file or folder", name)
+		}
+		return "", err
+	}
+	home := root
+	if home == "" {
+		home = defaultRoot()
+	}
+	var f finder
+	if path, found := f.descend(home, []string{name}); found {
+		return path, nil
+	}
+	switch {
+	case err == nil:
+		return name, nil
+	case root != "" && isDir(root):
+		return filepath.Clean(root), nil
+	}
+	return "", fmt.Errorf("found no data set %q: looked for .%c%s and %s; %s", name, filepath.Separator, name, filepath.Join(home, name), howToGet(name))
+}
+
+func defaultRoot() string {
+	if root := os.Getenv("HDET_DATA"); root != "" {
+		return root
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "."
+	}
+	return filepath.Join(cache, "hdet")
+}
+
+func howToGet(name string) string {
+	const where = " there, or give its folder with --root"
+	switch strings.ToLower(name) {
+	case "sun", "sun09", "sun2012":
+		return "download SUN09 (http://groups.csail.mit.edu/vision/Hcontext/data/sun09.tar) or " +
+			"SUN2012 (https://people.csail.mit.edu/aespielberg/SUN2012/SUN2012.tar) and unpack it" + where +
+			"; `hdet demo` needs no download"
+	case "voc2007":
+		return "download the trainval and test archives of PASCAL VOC2007 and unpack both" + where
+	}
+	return "put it" + where
+}
