@@ -12,3 +12,5 @@
 // allocate nothing once their pooled scratch has grown. Arguments whose sizes
 // disagree are a mistake of the caller's and cause a panic.
 package kernel
+
+//go:generate go run -C gen . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg kernel

@@ -1,0 +1,197 @@
+//go:build !purego
+
+package kernel
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+// Each function here runs the assembly if the processor has it and the input is at
+// least one vector wide, and the twin otherwise.
+
+var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+
+func dot(a, b []float32) float32 {
+	if !accelerated {
+		return dotGo(a, b)
+	}
+	return dotAVX2(unsafe.SliceData(a), unsafe.SliceData(b), len(a))
+}
+
+func axpy(y []float32, a float32, x []float32) {
+	if !accelerated {
+		axpyGo(y, a, x)
+		return
+	}
+	axpyAVX2(unsafe.SliceData(y), a, unsafe.SliceData(x), len(y))
+}
+
+func dotBytes(w []float32, x []uint8) float32 {
+	if !accelerated {
+		return dotBytesGo(w, x)
+	}
+	return dotBytesAVX2(unsafe.SliceData(w), unsafe.SliceData(x), len(x))
+}
+
+func axpyBytes(y []float32, a float32, x []uint8) {
+	if !accelerated {
+		axpyBytesGo(y, a, x)
+		return
+	}
+	axpyBytesAVX2(unsafe.SliceData(y), a, unsafe.SliceData(x), len(y))
+}
+
+func quantize(dst []uint8, src []float32, scale float32) {
+	if !accelerated || len(src) < 16 {
+		quantizeGo(dst, src, scale)
+		return
+	}
+	quantizeAVX2(&dst[0], &src[0], len(src), scale)
+}
+
+func firstAbove(src []float32, threshold float32) int {
+	skipped := 0
+	if accelerated {
+		skipped = skipBelowAVX2(unsafe.SliceData(src), len(src), threshold)
+	}
+	return skipped + firstAboveGo(src[skipped:], threshold)
+}
+
+func transpose(dst, src Matrix) {
+	if !accelerated || src.Rows < 8 || src.Cols < 8 {
+		transposeGo(dst, src)
+		return
+	}
+	transposeAVX2(&dst.Data[0], dst.Stride, &src.Data[0], src.Stride, src.Rows, src.Cols)
+}
+
+func outerTile(c []float32, stride, rows int, alpha float32, a []float32, rowStep, depthStep int, panel []float32) {
+	if !accelerated {
+		outerTileGo(c, stride, rows, alpha, a, rowStep, depthStep, panel)
+		return
+	}
+	outerTileAVX2(&c[0], stride, rows, alpha, &a[0], rowStep, depthStep, &panel[0], len(panel)/tileCols)
+}
+
+func innerTile(sums *[dotRows * dotCols]float32, a []float32, left *[dotRows]int, b []float32, right *[dotCols]int, n int) {
+	if !accelerated {
+		innerTileGo(sums, a, left, b, right, n)
+		return
+	}
+	innerTileAVX2(sums, &a[0], left, &b[0], right, n)
+}
+
+func copyPanel(panel, src []float32, stride int) {
+	if !accelerated {
+		copyPanelGo(panel, src, stride)
+		return
+	}
+	copyPanelAVX2(&panel[0], &src[0], stride, len(panel)/tileCols)
+}
+
+func scoreBytes(w *windows, g *byteFilters, cells []uint8) {
+	switch {
+	case !accelerated || w.width < byteStep:
+		scoreBytesGo(w, g, cells)
+	case g.count == 1:
+		scoreBytes1AVX2(&w.scores[0][0], &w.starts[0], w.count, &cells[0], &w.steps[0], len(w.steps), &g.weights[0], g.period, &g.units[0])
+	default:
+		scoreBytes2AVX2(&w.scores[0][0], &w.starts[0], w.count, &cells[0], &w.steps[0], len(w.steps), &g.weights[0], g.period, &g.units[0])
+	}
+}
+
+func scoreFloats(w *windows, g *floatFilters, cells []uint8) {
+	switch {
+	case !accelerated || w.width < floatStep:
+		scoreFloatsGo(w, g, cells)
+	case g.count == 1:
+		scoreFloats1AVX2(&w.scores[0][0], &w.starts[0], w.count, &cells[0], &w.steps[0], len(w.steps), &g.weights[0])
+	case g.count == 2:
+		scoreFloats2AVX2(&w.scores[0][0], &w.starts[0], w.count, &cells[0], &w.steps[0], len(w.steps), &g.weights[0])
+	default:
+		scoreFloats3AVX2(&w.scores[0][0], &w.starts[0], w.count, &cells[0], &w.steps[0], len(w.steps), &g.weights[0])
+	}
+}
+
+func blendRows(dst []int16, dstStride int, src []uint8, srcStride, width int, t Taps) {
+	if !accelerated || width < 16 {
+		blendRowsGo(dst, dstStride, src, srcStride, width, t)
+		return
+	}
+	blendRowsAVX2(&dst[0], dstStride, &src[0], srcStride, width, &t.Starts[0], len(t.Starts), &t.Weights[0], t.Count)
+}
+
+func blendColumns(dst []uint8, dstStride int, src []int16, srcStride, rows int, c *Columns) {
+	switch width := len(c.taps.Starts); {
+	case !accelerated || width < columnTile:
+		blendColumnsGo(dst, dstStride, src, srcStride, rows, c)
+	case c.compact && c.pairs <= 2:
+		shuffleColumnsAVX2(&dst[0], dstStride, &src[0], srcStride, rows, width, &c.tiles[0].starts[0], &c.weights[0], c.pairs)
+	default:
+		gatherColumnsAVX2(&dst[0], dstStride, &src[0], srcStride, rows, width, &c.tiles[0].starts[0], &c.weights[0], c.pairs)
+	}
+}
+
+func gradients(magnitude []float32, bin []uint16, pix []uint8, stride, planeSize, planes int) {
+	if !accelerated || len(bin) < 16 {
+		gradientsGo(magnitude, bin, pix, stride, planeSize, planes)
+		return
+	}
+	gradientsAVX2(&magnitude[0], &bin[0], len(bin), &pix[0], stride, planeSize, planes)
+}
+
+func vote(v *Votes, g *Gradients, weights [][4]float32, patches int) {
+	switch {
+	case accelerated && len(weights) == 4:
+		vote4AVX2(&v[0][0][0], &g.Magnitude[0], &g.bin[0], &weights[0][0], patches)
+	case accelerated && len(weights) == 8:
+		vote8AVX2(&v[0][0][0], &g.Magnitude[0], &g.bin[0], &weights[0][0], patches)
+	default:
+		voteGo(v, g, weights, patches)
+	}
+}
+
+func collect(v *Votes, h *Histograms, patches int) {
+	if !accelerated {
+		collectGo(v, h, patches)
+		return
+	}
+	collectAVX2(&v[0][0][0], &h.bins[0][0], patches)
+}
+
+func normalise(dst *[HOGChannels]Lanes, above, row, below *Histograms, n int) {
+	if !accelerated {
+		normaliseGo(dst, above, row, below, n)
+		return
+	}
+	normaliseAVX2(&dst[0][0], &above.bins[0][0], &row.bins[0][0], &below.bins[0][0], n)
+}
+
+func packCells(dst []uint8, channels []Lanes, n int) {
+	if !accelerated {
+		packCellsGo(dst, channels, n)
+		return
+	}
+	packCellsAVX2(&dst[0], &channels[0][0], len(channels), n)
+}
+
+func cellMeans(dst []float32, pix []uint8, stride, cell int) {
+	switch {
+	case !accelerated || len(dst) < 8:
+		cellMeansGo(dst, pix, stride, cell)
+	case cell == 4:
+		cellMeans4AVX2(&dst[0], len(dst), &pix[0], stride)
+	default:
+		cellMeans8AVX2(&dst[0], len(dst), &pix[0], stride)
+	}
+}
+
+func colours(dst *[ColourChannels]Lanes, above, row, below *Means, n int) {
+	if !accelerated {
+		coloursGo(dst, above, row, below, n)
+		return
+	}
+	coloursAVX2(&dst[0][0], &above[0][0], &row[0][0], &below[0][0], n)
+}
