@@ -1,0 +1,190 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/detector"
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/atomicfile"
+	"github.com/hierdet/hdet/internal/filetree"
+	"github.com/hierdet/hdet/internal/textfile"
+)
+
+const exactUsage = "score every class everywhere, not only where its group responds"
+
+type detectFlags struct {
+	data             dataFlags
+	model, out, draw string
+	format           oneOf
+	threshold        probability
+	exact            bool
+}
+
+func (a *app) detectCommand() *cobra.Command {
+	f := detectFlags{format: newOneOf("jsonl", "coco")}
+	cmd := &cobra.Command{
+		Use:   "detect --model M (IMAGE|DIR... | --dataset D)",
+		Short: "Find objects in pictures",
+		Long: "Find objects in pictures, and print a line of JSON for each picture.\n" +
+			"Boxes are [x, y, width, height] in pixels from 0; scores run from 0 to 1.",
+		Example: "  hdet detect --model run photo.jpg --draw drawn\n  hdet detect --model run --dataset photos --format coco --out results.json",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && cmd.Flags().Changed("dataset") {
+				return usagef("give pictures or --dataset, not both")
+			}
+			if len(args) == 0 && f.data.name == "" {
+				return usagef("name pictures, folders or a --dataset")
+			}
+			return a.detect(cmd.Context(), &f, args)
+		},
+	}
+	flags := cmd.Flags()
+	f.data.register(flags, "test")
+	flags.StringVar(&f.model, "model", "", "the model `M`: its file, or its run folder")
+	flags.Var(&f.format, "format", "a line of JSON for each picture, or COCO's list of results")
+	flags.StringVar(&f.out, "out", "", "write the results to `FILE` in place of stdout")
+	flags.Var(&f.threshold, "threshold", "the least score to report (default the model's suggestion)")
+	flags.StringVar(&f.draw, "draw", "", "also write each picture, with its boxes, into `DIR`")
+	flags.BoolVar(&f.exact, "exact", false, exactUsage)
+	return cmd
+}
+
+func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error {
+	model, err := loadModel(f.model)
+	if err != nil {
+		return err
+	}
+	toFile := f.out != "" && f.out != "-"
+	if toFile {
+		if err := a.prepareOut(f.out); err != nil {
+			return err
+		}
+	}
+	var d *dataset.Dataset
+	if len(paths) > 0 {
+		d, err = a.listPictures(ctx, paths, model.Classes())
+	} else if d, err = a.openData(ctx, &f.data); err == nil {
+		a.describeData(d)
+	}
+	if err != nil {
+		return err
+	}
+
+	b := batch{model: model, items: d.Items, scan: detector.Options{Threshold: f.threshold.value, Exact: f.exact}}
+	if f.threshold.given && f.threshold.value == 0 {
+		b.scan.Threshold = detector.WeakThreshold
+	}
+	if f.draw != "" {
+		targets, err := a.drawingPaths(f.draw, d.Items)
+		if err != nil {
+			return err
+		}
+		pen := newPen(model)
+		b.inspect = func(i int, m *imaging.Image, found []detector.Detection) error { return pen.save(targets[i], m, found) }
+	}
+	write := func(w io.Writer) error {
+		var results resultWriter = lineWriter{w}
+		if f.format.value == "coco" {
+			results = a.newCOCOWriter(w, d, model.Classes())
+		}
+		sharesTerminal, pictures, objects := terminalWidth(w) > 0, 0, 0
+		b.emit = func(i int, s scanned) error {
+			if sharesTerminal {
+				a.report.erase()
+			}
+			pictures, objects = pictures+1, objects+len(s.found)
+			return results.add(&d.Items[i], s)
+		}
+		if err := a.runBatch(ctx, b); err != nil {
+			return err
+		}
+		if err := results.finish(); err != nil {
+			return err
+		}
+		a.report.note(textfile.Count(objects, "detection") + " in " + textfile.Count(pictures, "image"))
+		return nil
+	}
+	switch {
+	case !toFile:
+		return write(a.stdout)
+	case isStream(f.out):
+		return writeStream(f.out, write)
+	}
+	return atomicfile.Write(f.out, write)
+}
+
+// prepareOut checks, before the work is done, that a file of results can be written.
+func (a *app) prepareOut(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return usagef("--out names a file, but %s is a folder", path)
+	}
+	if isStream(path) {
+		return nil
+	}
+	if err := a.checkFree(path); err != nil {
+		return err
+	}
+	return os.MkdirAll(filepath.Dir(path), 0o777)
+}
+
+// isStream reports whether path is a device or a pipe, which must be written and not replaced.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && (!info.Mode().IsRegular() || within(path, "/dev") && !within(path, "/dev/shm"))
+}
+
+func writeStream(path string, write func(io.Writer) error) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return write(f)
+}
+
+// listPictures makes an unlabelled set of files, and of the pictures in and below
+// folders. Pictures and classes are numbered from 1.
+func (a *app) listPictures(ctx context.Context, paths, classes []string) (*dataset.Dataset, error) {
+	d := &dataset.Dataset{Classes: classes}
+	for i := range classes {
+		d.ClassIDs = append(d.ClassIDs, dataset.ID(fmt.Sprint(i+1)))
+	}
+	add := func(path, name string) {
+		d.Items = append(d.Items, dataset.Item{Path: path, Name: filepath.ToSlash(name), ID: dataset.ID(fmt.Sprint(len(d.Items) + 1)), Unlabelled: true})
+	}
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			add(path, filepath.Base(path))
+			continue
+		}
+		files, failed, err := filetree.Files(ctx, path)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if err != nil {
+			failed = append(failed, err)
+		}
+		for _, err := range failed {
+			a.report.unreadable(err.Error())
+		}
+		before := len(d.Items)
+		for _, file := range files {
+			if name, err := filepath.Rel(path, file); err == nil && filetree.IsPicture(file) {
+				add(file, name)
+			}
+		}
+		if len(d.Items) == before && len(paths) > 1 {
+			a.report.warn(path + " holds no pictures")
+		}
+	}
+	if len(d.Items) == 0 {
+		return nil, fmt.Errorf("found no pictures in %s", someOf(paths))
+	}
+	return d, nil
+}

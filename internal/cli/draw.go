@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"fmt"
+	"image/color"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/detector"
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/textfile"
+)
+
+// pen gives each class of a model its colour.
+type pen map[string]color.RGBA
+
+func newPen(model *detector.Model) pen {
+	p := pen{}
+	for i, name := range model.Classes() {
+		p[name] = imaging.Colour(i)
+	}
+	return p
+}
+
+func caption(class string, score float64) string {
+	return fmt.Sprintf("%s %.2f", textfile.Printable(class), score)
+}
+
+// save writes a picture with its detections.
+func (p pen) save(file string, m *imaging.Image, found []detector.Detection) error {
+	marks := make([]imaging.Mark, len(found))
+	for i, d := range found {
+		marks[i] = imaging.Mark{Box: d.Box, Text: caption(d.Class, d.Score), Colour: p[d.Class]}
+	}
+	drawn, err := m.Draw(marks)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return err
+	}
+	return drawn.Save(file)
+}
+
+// drawingPaths returns a file of its own in dir for each item, named after it.
+func (a *app) drawingPaths(dir string, items []dataset.Item) ([]string, error) {
+	sources := map[string]bool{}
+	for _, it := range items {
+		sources[filepath.Dir(it.Path)] = true
+	}
+	inUse := map[string]bool{}
+	for folder := range sources {
+		inUse[realPath(folder)] = true
+	}
+	paths, taken := make([]string, len(items)), map[string]bool{}
+	for i, it := range items {
+		// A label file chooses the name, and must not lead out of dir.
+		name := filepath.FromSlash(strings.TrimPrefix(path.Clean("/"+it.Name), "/"))
+		if !filepath.IsLocal(name) {
+			name = "picture"
+		}
+		ext := filepath.Ext(name)
+		if lower := strings.ToLower(ext); lower != ".png" && lower != ".jpg" && lower != ".jpeg" {
+			ext = ".jpg"
+		}
+		unique := withoutExt(name) + ext
+		for n := 2; taken[strings.ToLower(unique)]; n++ {
+			unique = fmt.Sprintf("%s-%d%s", withoutExt(name), max(n, i+1), ext)
+		}
+		taken[strings.ToLower(unique)] = true
+		paths[i] = filepath.Join(dir, unique)
+		if inUse[realPath(filepath.Dir(paths[i]))] {
+			return nil, usagef("--draw %s would write among the pictures being read; name another folder", dir)
+		}
+		if err := a.checkFree(paths[i]); err != nil {
+			return nil, err
+		}
+	}
+	return paths, os.MkdirAll(dir, 0o777)
+}
+
+// realPath returns one spelling for all paths to a folder that exists.
+func realPath(folder string) string {
+	if abs, err := filepath.Abs(folder); err == nil {
+		folder = abs
+	}
+	if target, err := filepath.EvalSymlinks(folder); err == nil {
+		return target
+	}
+	return folder
+}

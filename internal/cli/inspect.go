@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hierdet/hdet/detector"
+	"github.com/hierdet/hdet/internal/modelfile"
+	"github.com/hierdet/hdet/internal/textfile"
+)
+
+func (a *app) inspectCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "inspect FILE",
+		Short:   "Print a model's classes and their tree",
+		Long:    "Check a model, and print its classes and their tree. FILE may be a run folder.\nThe output of --json can be edited and given to `hdet train --tree`.",
+		Example: "  hdet inspect run/model.hdet",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return usagef("name one model")
+			}
+			return nil
+		},
+		RunE: func(_ *cobra.Command, args []string) error { return a.inspect(modelIn(args[0])) },
+	}
+}
+
+// inspectSummary is the JSON of `hdet inspect`.
+type inspectSummary struct {
+	Kind      string     `json:"kind"`
+	Version   int        `json:"version"`
+	Classes   []string   `json:"classes"`
+	Groups    [][]string `json:"groups"`
+	Boxes     []int      `json:"boxes"`
+	Threshold float64    `json:"threshold"`
+}
+
+func (a *app) inspect(path string) error {
+	file, err := modelfile.Read(path)
+	if err != nil {
+		return err
+	}
+	m, err := detector.Load(path)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return writeJSON(a.stdout, inspectSummary{file.Kind, file.Version, m.Classes(), m.Groups(), m.Counts(), m.Threshold()})
+	}
+	return a.print(fmt.Sprintf("%s: %s, format version %d, suggested threshold %.2f\n%s",
+		textfile.Printable(path), file.Kind, file.Version, m.Threshold(), drawTree(m.Groups(), m.Classes(), m.Counts())))
+}

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"bytes"
+	"io"
+	"math"
+
+	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/textfile"
+)
+
+// A resultWriter writes detections in one format, a picture at a time.
+type resultWriter interface {
+	add(it *dataset.Item, s scanned) error
+	finish() error
+}
+
+// boxJSON returns [x, y, w, h] to a hundredth of a pixel. It rounds the edges, so
+// that a box within a picture stays within it.
+func boxJSON(b imaging.Box) [4]float64 {
+	x0, y0, x1, y1 := math.Round(100*b.X), math.Round(100*b.Y), math.Round(100*(b.X+b.W)), math.Round(100*(b.Y+b.H))
+	return [4]float64{x0 / 100, y0 / 100, (x1 - x0) / 100, (y1 - y0) / 100}
+}
+
+type pictureJSON struct {
+	Image      string          `json:"image"`
+	Width      int             `json:"width"`
+	Height     int             `json:"height"`
+	Detections []detectionJSON `json:"detections"`
+}
+
+type detectionJSON struct {
+	Class string     `json:"class"`
+	Score float64    `json:"score"`
+	Box   [4]float64 `json:"box"`
+}
+
+// lineWriter writes a line of JSON for each picture.
+type lineWriter struct{ w io.Writer }
+
+func (l lineWriter) add(it *dataset.Item, s scanned) error {
+	line := pictureJSON{Image: it.Path, Width: s.width, Height: s.height, Detections: make([]detectionJSON, len(s.found))}
+	for i, d := range s.found {
+		line.Detections[i] = detectionJSON{d.Class, d.Score, boxJSON(d.Box)}
+	}
+	return writeJSON(l.w, line)
+}
+
+func (lineWriter) finish() error { return nil }
+
+// cocoResult is an entry of COCO's results list. The names are additions, which
+// let the list be joined to another copy of the set.
+type cocoResult struct {
+	Image    dataset.ID `json:"image_id"`
+	Category dataset.ID `json:"category_id"`
+	Box      [4]float64 `json:"bbox"`
+	Score    float64    `json:"score"`
+	FileName string     `json:"file_name"`
+	Class    string     `json:"category_name"`
+}
+
+// cocoWriter writes COCO's results list with a set's own ids.
+type cocoWriter struct {
+	w       io.Writer
+	ids     map[string]dataset.ID
+	written bool
+}
+
+func (a *app) newCOCOWriter(w io.Writer, d *dataset.Dataset, classes []string) *cocoWriter {
+	c := &cocoWriter{w: w, ids: map[string]dataset.ID{}}
+	for i, name := range d.Classes {
+		c.ids[name] = d.ClassIDs[i]
+	}
+	if unknown := missingFrom(d.Classes, classes); len(unknown) > 0 {
+		a.report.warn("the set has no id for " + textfile.Count(len(unknown), "class") + " of the model, left out of the results: " + someOf(unknown))
+	}
+	return c
+}
+
+func (c *cocoWriter) add(it *dataset.Item, s scanned) error {
+	var text bytes.Buffer
+	for _, d := range s.found {
+		id, known := c.ids[d.Class]
+		if !known {
+			continue
+		}
+		if c.written {
+			text.WriteString(",")
+		} else {
+			text.WriteString("[")
+		}
+		c.written = true
+		if err := writeJSON(&text, cocoResult{it.ID, id, boxJSON(d.Box), d.Score, it.Name, d.Class}); err != nil {
+			return err
+		}
+	}
+	_, err := text.WriteTo(c.w)
+	return err
+}
+
+func (c *cocoWriter) finish() error {
+	end := "[]\n"
+	if c.written {
+		end = "]\n"
+	}
+	_, err := io.WriteString(c.w, end)
+	return err
+}
+
+// missingFrom returns those of names that are not in have.
+func missingFrom(have, names []string) []string {
+	known := make(map[string]bool, len(have))
+	for _, name := range have {
+		known[name] = true
+	}
+	var missing []string
+	for _, name := range names {
+		if !known[name] {
+			missing = append(missing, name)
+		}
+	}
+	return missing
+}

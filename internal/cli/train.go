@@ -1,0 +1,186 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/detector/train"
+	"github.com/hierdet/hdet/eval"
+	"github.com/hierdet/hdet/internal/textfile"
+)
+
+type trainFlags struct {
+	data          dataFlags
+	out, tree     string
+	prior, mirror oneOf
+	classes       []string
+	maxClasses    int
+	memory        byteSize
+}
+
+func (a *app) trainCommand() *cobra.Command {
+	f := trainFlags{prior: newOneOf("tree", "flat", "none"), mirror: newOneOf("auto", "always", "never"), memory: 4 << 30}
+	cmd := &cobra.Command{
+		Use:   "train --dataset D",
+		Short: "Train one detector for all classes of a data set",
+		Long: "Train one detector for all classes of a data set, and write RUN/model.hdet.\n" +
+			"Template shapes, scales and the tree of classes are chosen from the data.",
+		Example: "  hdet train --dataset photos --out run\n  hdet train --dataset sun --root ~/data",
+		Args:    noArguments,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.train(cmd, &f) },
+	}
+	flags := cmd.Flags()
+	f.data.register(flags, "train")
+	flags.StringVar(&f.out, "out", "", "the `RUN` folder (default runs/NAME, after the data set)")
+	flags.Var(&f.prior, "prior", "what classes share: their group's weights, one set for all, or nothing")
+	flags.StringVar(&f.tree, "tree", "", "a YAML or JSON `FILE` of your own groups, in place of learned ones")
+	flags.StringSliceVar(&f.classes, "classes", nil, "train only the classes `a,b`")
+	flags.IntVar(&f.maxClasses, "max-classes", 0, "train only the `N` classes with the most boxes, unless --classes is given")
+	flags.Var(&f.mirror, "mirror", "whether an object's mirror image is of the same class")
+	flags.Var(&f.memory, "memory", "the memory budget")
+	return cmd
+}
+
+func (a *app) trainOptions(f *trainFlags) (train.Options, error) {
+	opts := train.Options{
+		Prior: train.Prior(f.prior.value), Mirror: train.Mirror(f.mirror.value), Classes: classNames(f.classes),
+		Memory: int64(f.memory), Seed: a.seed, Jobs: a.jobs,
+	}
+	switch {
+	case f.maxClasses < 0:
+		return opts, usagef("--max-classes cannot be negative")
+	case f.tree == "":
+		return opts, nil
+	case f.prior.value != "tree":
+		return opts, usagef("--tree gives groups, which --prior %s does not use", f.prior.value)
+	}
+	text, err := textfile.Read(f.tree)
+	if err == nil {
+		opts.Tree, err = parseTree(f.tree, text)
+	}
+	return opts, err
+}
+
+// trainSummary is the JSON of `hdet train`.
+type trainSummary struct {
+	Model     string       `json:"model"`
+	Classes   []string     `json:"classes"`
+	Groups    [][]string   `json:"groups"`
+	Threshold float64      `json:"threshold"`
+	HeldOut   *eval.Result `json:"held_out"`
+	Seconds   float64      `json:"seconds"`
+	Warnings  []string     `json:"warnings"`
+}
+
+func (a *app) train(cmd *cobra.Command, f *trainFlags) (err error) {
+	start := time.Now()
+	opts, err := a.trainOptions(f)
+	if err != nil {
+		return err
+	}
+	d, err := a.openData(cmd.Context(), &f.data)
+	if err != nil {
+		return err
+	}
+	out := cmp.Or(f.out, filepath.Join("runs", withoutExt(d.Name)))
+	if f.out == "" && within(out, d.Path) {
+		return usagef("the run folder %s would lie inside the data set; name another with --out", out)
+	}
+	if err := a.checkRunFree(out); err != nil {
+		return err
+	}
+	config, err := resolvedConfig(cmd)
+	if err != nil {
+		return err
+	}
+	run, err := a.openRun(out, config)
+	if err != nil {
+		return err
+	}
+	defer func() { err = run.close(err) }()
+
+	a.describeData(d)
+	if len(opts.Classes) == 0 {
+		if opts.Classes = mostFrequent(d, f.maxClasses); opts.Classes != nil {
+			a.report.note("keeping the " + textfile.Count(len(opts.Classes), "class") + " with the most boxes")
+		}
+	}
+	result, err := a.fit(cmd.Context(), d, opts, run.modelPath())
+	if err != nil {
+		return err
+	}
+	if err := run.writeConfig(); err != nil {
+		return err
+	}
+	m := result.Model
+	summary := trainSummary{
+		Model: run.modelPath(), Classes: m.Classes(), Groups: m.Groups(), Threshold: m.Threshold(),
+		HeldOut: result.HeldOut, Seconds: time.Since(start).Seconds(), Warnings: append([]string{}, result.Warnings...),
+	}
+	a.report.log.Info("done", "summary", summary)
+	if a.json {
+		return writeJSON(a.stdout, summary)
+	}
+	return a.print(describeTraining(summary, result))
+}
+
+// fit trains with a meter, reports what went wrong on the way, and saves the model.
+func (a *app) fit(ctx context.Context, d *dataset.Dataset, opts train.Options, path string) (*train.Result, error) {
+	meter := a.report.startMeter()
+	defer meter.stop()
+	opts.Progress = func(p train.Progress) { meter.update(p.Stage, p.Done, p.Total, p.Fraction) }
+	result, err := train.Train(ctx, d, opts)
+	if err != nil {
+		return nil, err
+	}
+	for _, err := range result.Unreadable {
+		a.report.unreadable(err.Error())
+	}
+	for _, warning := range result.Warnings {
+		a.report.warn(warning)
+	}
+	return result, result.Model.Save(path)
+}
+
+// mostFrequent returns the n classes with the most boxes, ties going by name, or
+// nil if n is 0 or leaves none out.
+func mostFrequent(d *dataset.Dataset, n int) []string {
+	counts := d.Counts()
+	var order []int
+	for c, count := range counts {
+		if count > 0 {
+			order = append(order, c)
+		}
+	}
+	if n == 0 || len(order) <= n {
+		return nil
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(d.Classes[a], d.Classes[b])) })
+	names := make([]string, n)
+	for i := range names {
+		names[i] = d.Classes[order[i]]
+	}
+	return names
+}
+
+func describeTraining(s trainSummary, result *train.Result) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "trained %s in %s in %s\n", textfile.Count(len(s.Classes), "class"), textfile.Count(len(s.Groups), "group"),
+		roughly(time.Duration(s.Seconds*float64(time.Second))))
+	if s.HeldOut == nil {
+		out.WriteString("held-out AP: not measured, as there are too few images; run `hdet eval` on others\n")
+	} else {
+		fmt.Fprintf(&out, "held-out mean AP (%s, IoU 0.5): %.3f over %s in %s\n", s.HeldOut.Protocol, s.HeldOut.MAP,
+			textfile.Count(len(s.HeldOut.Classes), "class"), textfile.Count(result.HeldOutImages, "image"))
+	}
+	fmt.Fprintf(&out, "suggested threshold: %.2f\nmodel: %s\n", s.Threshold, textfile.Printable(s.Model))
+	return out.String()
+}
