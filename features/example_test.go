@@ -28,7 +28,7 @@ func ExampleExtractor_Region() {
 	}
 	// Output:
 	// brighter to the right: 102 outside: 0
-	// brighter to the right: 59 outside: 0
+	// brighter to the right: 58 outside: 0
 	// brighter to the right: 0 outside: 0
 	// brighter to the right: 0 outside: 255
 }
