@@ -1,0 +1,78 @@
+// Package run holds what the accuracy benchmarks share: training with default
+// settings, detection over a set, and a cache that makes long runs restartable.
+package run
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/detector"
+	"github.com/hierdet/hdet/detector/train"
+	"github.com/hierdet/hdet/eval"
+	"github.com/hierdet/hdet/internal/parallel"
+)
+
+// Open reads a split of a set under $HDET_DATA.
+func Open(ctx context.Context, name, split string) (*dataset.Dataset, error) {
+	return dataset.Open(ctx, name, dataset.Options{Split: split})
+}
+
+// Model trains a model and saves it as dir/name.hdet, unless that file exists.
+func Model(ctx context.Context, dir, name string, data *dataset.Dataset, options train.Options) (*detector.Model, error) {
+	path := filepath.Join(dir, name+".hdet")
+	if _, err := os.Stat(path); err == nil {
+		log.Printf("%s: reusing %s", name, path)
+		return detector.Load(path)
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	start, stage := time.Now(), ""
+	options.Progress = func(p train.Progress) {
+		if p.Stage != stage {
+			stage = p.Stage
+			log.Printf("%s: %4.0f s, %2.0f%%, %s", name, time.Since(start).Seconds(), 100*p.Fraction, stage)
+		}
+	}
+	result, err := train.Train(ctx, data, options)
+	if err != nil {
+		return nil, err
+	}
+	fmt.Printf("%s: trained in %.0f s\n", name, time.Since(start).Seconds())
+	return result.Model, result.Model.Save(path)
+}
+
+// Detect returns the detections in each picture of a set, weak ones included.
+func Detect(ctx context.Context, model *detector.Model, data *dataset.Dataset, exact bool) ([][]eval.Detection, error) {
+	scanners := make([]*detector.Scanner, parallel.Jobs(0))
+	for i := range scanners {
+		scanners[i] = model.NewScanner(detector.Options{Threshold: detector.WeakThreshold, Exact: exact, Jobs: 1})
+	}
+	found := make([][]eval.Detection, len(data.Items))
+	err := parallel.For(ctx, len(scanners), len(found), func(worker, i int) error {
+		picture, err := data.Items[i].Load()
+		if err != nil {
+			return err
+		}
+		detections, err := scanners[worker].Detect(ctx, picture)
+		for _, d := range detections {
+			found[i] = append(found[i], eval.Detection{Class: d.Class, Score: d.Score, Box: d.Box})
+		}
+		return err
+	})
+	return found, err
+}
+
+// Score detects and evaluates under VOC12.
+func Score(ctx context.Context, model *detector.Model, data *dataset.Dataset) (*eval.Result, error) {
+	found, err := Detect(ctx, model, data, false)
+	if err != nil {
+		return nil, err
+	}
+	return eval.Score(data, found, eval.Options{})
+}

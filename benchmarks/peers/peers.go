@@ -1,0 +1,59 @@
+// Package peers builds and runs the programs that hdet is measured against: small
+// drivers of our own around dlib. They need g++ and dlib's headers and library (on
+// Debian, the packages g++ and libdlib-dev), and are compiled for the processor at
+// hand into a temporary folder. Each driver times its own work, so starting it and
+// talking to it are not counted.
+package peers
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+)
+
+//go:embed drivers/*.cpp
+var sources embed.FS
+
+// driver is the path of a compiled driver, alone in a temporary folder.
+type driver string
+
+func build(ctx context.Context, name string) (driver, error) {
+	source, err := sources.ReadFile("drivers/" + name + ".cpp")
+	if err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp("", "hdet-peer-")
+	if err != nil {
+		return "", err
+	}
+	d := driver(filepath.Join(dir, name))
+	compiler := exec.CommandContext(ctx, "g++", "-std=c++17", "-O3", "-march=native", "-DNDEBUG", "-pthread",
+		"-o", string(d), "-x", "c++", "-", "-ldlib", "-llapack", "-lblas")
+	compiler.Stdin = bytes.NewReader(source)
+	if output, err := compiler.CombinedOutput(); err != nil {
+		return "", errors.Join(fmt.Errorf("building %s (it needs g++ and libdlib-dev): %w\n%s", name, err, output), d.remove())
+	}
+	return d, nil
+}
+
+// command prepares a run in which the linear algebra libraries start no threads of their own.
+func (d driver) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, string(d), args...)
+	cmd.Env = append(os.Environ(), "OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1")
+	cmd.Stderr = os.Stderr
+	return cmd
+}
+
+func (d driver) remove() error {
+	return os.RemoveAll(filepath.Dir(string(d)))
+}
+
+func duration(seconds float64) time.Duration {
+	return time.Duration(seconds * float64(time.Second))
+}

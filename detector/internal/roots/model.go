@@ -1,0 +1,112 @@
+// Package roots is the rigid-template detector that hdet trains.
+//
+// It works in two stages. The scan slides one coarse template for each view of
+// each group over a feature pyramid, so its cost grows with the groups and not
+// with the classes. Each peak is moved onto its object by a linear regression.
+// The judge then warps that box to a fine square grid, the same for all classes,
+// and computes
+//
+//	P(class c) = P(an object of the group) * P(c | group).
+//
+// The first factor is a logistic function of weights summed along the tree. The
+// second is a softmax over the siblings, which makes them compete: without it a
+// rare class would become a detector of its whole group.
+//
+// Level l of the pyramid has cells of 2^(l/LevelsPerOctave) pixels. An object's
+// size is the square root of its box's area.
+package roots
+
+import (
+	"math"
+
+	"github.com/hierdet/hdet/features"
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/linear"
+)
+
+// Model is a trained detector. Nothing changes it once it is in use.
+type Model struct {
+	// Coarse describes the cells of the pyramid.
+	Coarse          features.Spec
+	LevelsPerOctave int
+	// Diagonal is that of a typical training photo, in pixels.
+	Diagonal float64
+	Crop     Crop
+	Shapes   []Shape
+	Groups   []Group
+	Views    []View
+	// Overlapping lists the pairs of classes, lower first and in rising order,
+	// that were seen in one place and so do not suppress each other.
+	Overlapping [][2]int
+}
+
+// Shape is a template layout that views share.
+type Shape struct {
+	// Cols and Rows count the cells of the window, context included.
+	Cols, Rows int
+	// Width and Height give the object, in cells, centred in the window.
+	Width, Height float64
+}
+
+// Size is the size, in cells, of the shape's object.
+func (s Shape) Size() float64 { return math.Sqrt(s.Width * s.Height) }
+
+// Object returns the object's box for the window whose top left corner is (x, y)
+// and whose cells are pitch pixels wide.
+func (s Shape) Object(x, y, pitch float64) imaging.Box {
+	return imaging.Centred(x+pitch*float64(s.Cols)/2, y+pitch*float64(s.Rows)/2, pitch*s.Width, pitch*s.Height)
+}
+
+// Group is a set of sibling classes.
+type Group struct {
+	Classes []int
+	// Of two boxes of the group, the weaker goes if their IoU exceeds MaxIoU, or
+	// if their intersection exceeds MaxCover of the smaller one.
+	MaxIoU, MaxCover float64
+	// Siblings gives the log-odds of each class within the group, and Offsets each
+	// class's own term of the presence score. A class that is alone has neither.
+	Siblings linear.Map `json:"-"`
+	Offsets  linear.Map `json:"-"`
+	// Refine corrects a judged box.
+	Refine linear.Map `json:"-"`
+}
+
+// View is one appearance of a group, with its own template.
+type View struct {
+	Group, Shape int
+	// MinSize and MaxSize bound the objects looked for in a typical photo.
+	MinSize, MaxSize float64
+	// Threshold is the lowest template score that is judged, and Limit the most
+	// peaks kept in a typical photo.
+	Threshold float32
+	Limit     int
+	// Slope and Intercept turn the presence score into log-odds.
+	Slope, Intercept float64
+	// Template scores a window, and Place moves it onto the object.
+	Template linear.Map `json:"-"`
+	Place    linear.Map `json:"-"`
+	// Presence scores a crop: the global, group and view terms, summed.
+	Presence linear.Map `json:"-"`
+}
+
+// MinPitch is the smallest cell of any pyramid, in pixels. Enlarging a photo
+// further finds nothing more.
+const MinPitch = 2
+
+// Pitch returns the side of a cell of the given level, in pixels.
+func (m *Model) Pitch(level int) float64 {
+	return math.Exp2(float64(level) / float64(m.LevelsPerOctave))
+}
+
+// Level returns the level whose cells are nearest to the given side.
+func (m *Model) Level(pitch float64) int {
+	return int(math.Round(math.Log2(max(pitch, MinPitch)) * float64(m.LevelsPerOctave)))
+}
+
+// WindowLen returns the number of features in a window of the given shape.
+func (m *Model) WindowLen(shape int) int {
+	return m.Shapes[shape].Cols * m.Shapes[shape].Rows * m.Coarse.Channels()
+}
+
+// Size returns the square root of a box's area.
+func Size(b imaging.Box) float64 { return math.Sqrt(b.Area()) }

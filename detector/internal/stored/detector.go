@@ -1,0 +1,54 @@
+// Package stored is what a detector's file holds, and how it is laid out there.
+package stored
+
+import (
+	"hash/crc32"
+
+	"github.com/hierdet/hdet/detector/internal/roots"
+	"github.com/hierdet/hdet/imaging"
+)
+
+// Detector is the content of a model.
+type Detector struct {
+	Classes []Class
+	// Prior names the prior that it was trained under.
+	Prior string
+	// Threshold is the suggested least score.
+	Threshold float64
+	// Fingerprints identify the training photos.
+	Fingerprints []uint64 `json:"-"`
+	Roots        *roots.Model
+}
+
+// Class is what is known of a class apart from its weights.
+type Class struct {
+	Name string
+	// Boxes counts its training boxes.
+	Boxes    int
+	Mirrored bool
+}
+
+// Groups names the classes of each group.
+func (d *Detector) Groups() [][]string {
+	groups := make([][]string, len(d.Roots.Groups))
+	for g := range groups {
+		for _, c := range d.Roots.Groups[g].Classes {
+			groups[g] = append(groups[g], d.Classes[c].Name)
+		}
+	}
+	return groups
+}
+
+// Names lists the classes.
+func (d *Detector) Names() []string {
+	names := make([]string, len(d.Classes))
+	for c := range names {
+		names[c] = d.Classes[c].Name
+	}
+	return names
+}
+
+// Fingerprint identifies a picture by its pixels, whatever its file is called.
+func Fingerprint(m *imaging.Image) uint64 {
+	return uint64(crc32.ChecksumIEEE(m.Pix))<<32 | uint64(crc32.Checksum(m.Pix, crc32.MakeTable(crc32.Castagnoli)))
+}

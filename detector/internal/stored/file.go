@@ -1,0 +1,73 @@
+package stored
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hierdet/hdet/internal/linear"
+	"github.com/hierdet/hdet/internal/modelfile"
+)
+
+// The kind of file, and the newest version of its layout.
+const (
+	Kind    = "detector"
+	Version = 1
+)
+
+const fingerprintsTensor = "fingerprints"
+
+// File lays the detector out: settings as JSON, and each linear map as the
+// tensors NAME.weights and NAME.bias.
+func (d *Detector) File() (*modelfile.File, error) {
+	settings, err := json.Marshal(d)
+	if err != nil {
+		return nil, err
+	}
+	var prints []uint8
+	for _, p := range d.Fingerprints {
+		prints = binary.LittleEndian.AppendUint64(prints, p)
+	}
+	f := &modelfile.File{
+		Kind: Kind, Version: Version, Classes: d.Names(), Groups: d.Groups(), Settings: settings,
+		Floats: map[string]modelfile.Tensor[float32]{},
+		Bytes:  map[string]modelfile.Tensor[uint8]{fingerprintsTensor: {Shape: []int{len(d.Fingerprints), 8}, Data: prints}},
+	}
+	for name, m := range d.Roots.Maps() {
+		if rows := len(m.Bias); rows > 0 {
+			f.Floats[name+".weights"] = modelfile.Tensor[float32]{Shape: []int{rows, len(m.Weights) / rows}, Data: m.Weights}
+			f.Floats[name+".bias"] = modelfile.Tensor[float32]{Shape: []int{rows}, Data: m.Bias}
+		}
+	}
+	return f, nil
+}
+
+// FromFile reads what File wrote. The result is not yet validated.
+func FromFile(f *modelfile.File) (*Detector, error) {
+	var d Detector
+	if err := json.Unmarshal(f.Settings, &d); err != nil {
+		return nil, fmt.Errorf("settings: %w", err)
+	}
+	if d.Roots == nil {
+		return nil, errors.New("it holds no templates")
+	}
+	for name, m := range d.Roots.Maps() {
+		*m = linear.Map{Weights: f.Floats[name+".weights"].Data, Bias: f.Floats[name+".bias"].Data}
+	}
+	for p := range slices.Chunk(f.Bytes[fingerprintsTensor].Data, 8) {
+		if len(p) == 8 {
+			d.Fingerprints = append(d.Fingerprints, binary.LittleEndian.Uint64(p))
+		}
+	}
+	return &d, nil
+}
+
+// Validate checks everything that detection relies on.
+func (d *Detector) Validate() error {
+	if d.Threshold <= 0 || d.Threshold > 1 {
+		return fmt.Errorf("the suggested threshold %g is not a probability", d.Threshold)
+	}
+	return d.Roots.Validate(len(d.Classes))
+}

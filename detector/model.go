@@ -1,0 +1,85 @@
+package detector
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hierdet/hdet/detector/internal/roots"
+	"github.com/hierdet/hdet/detector/internal/stored"
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/modelfile"
+)
+
+// Model is a trained detector.
+type Model struct {
+	content *stored.Detector
+	plan    *roots.Plan
+}
+
+// New is how the packages below this one hand over a model. Other programs use
+// [Load] or package detector/train.
+func New(content *stored.Detector) (*Model, error) {
+	if err := content.Validate(); err != nil {
+		return nil, err
+	}
+	slices.Sort(content.Fingerprints)
+	return &Model{content: content, plan: roots.NewPlan(content.Roots)}, nil
+}
+
+// Load reads a model that [Model.Save] wrote, in this or any earlier release.
+func Load(path string) (*Model, error) {
+	f, err := modelfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return fromFile(path, f)
+}
+
+func fromFile(path string, f *modelfile.File) (*Model, error) {
+	if err := f.Expect(stored.Kind, stored.Version); err != nil {
+		return nil, err
+	}
+	content, err := stored.FromFile(f)
+	var m *Model
+	if err == nil {
+		m, err = New(content)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: damaged model: %w", path, err)
+	}
+	return m, nil
+}
+
+// Save writes the model. An earlier file at path stays whole until the new one is.
+func (m *Model) Save(path string) error {
+	f, err := m.content.File()
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return modelfile.Write(path, f)
+}
+
+// Classes returns the names of the classes.
+func (m *Model) Classes() []string { return m.content.Names() }
+
+// Groups returns the tree: the names of the classes in each group.
+func (m *Model) Groups() [][]string { return m.content.Groups() }
+
+// Counts returns the number of training boxes of each class.
+func (m *Model) Counts() []int {
+	counts := make([]int, len(m.content.Classes))
+	for c := range counts {
+		counts[c] = m.content.Classes[c].Boxes
+	}
+	return counts
+}
+
+// Threshold returns the suggested least score: the one that best balanced misses
+// and false alarms on photos left out of training.
+func (m *Model) Threshold() float64 { return m.content.Threshold }
+
+// TrainedOn reports whether a picture with these very pixels was among the training photos.
+func (m *Model) TrainedOn(picture *imaging.Image) bool {
+	_, found := slices.BinarySearch(m.content.Fingerprints, stored.Fingerprint(picture))
+	return found
+}

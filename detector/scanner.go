@@ -1,0 +1,69 @@
+package detector
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/hierdet/hdet/detector/internal/roots"
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/parallel"
+)
+
+// WeakThreshold keeps every detection that could matter to an AP.
+const WeakThreshold = 1e-4
+
+// Detection is an object found in a picture.
+type Detection struct {
+	Class string
+	// Score lies between 0 and 1.
+	Score float64
+	// Box lies within the picture.
+	Box imaging.Box
+}
+
+// Options are the settings of a [Scanner]. The zero value works.
+type Options struct {
+	// Threshold is the least score to report. Zero means [Model.Threshold].
+	Threshold float64
+	// Exact gives up the shortcuts that trade a little accuracy for speed.
+	Exact bool
+	// Jobs is the number of goroutines that share a picture, by default one for each
+	// core. It does not change the result. For a batch, several Scanners of one job
+	// each are faster.
+	Jobs int
+}
+
+// Scanner runs a model. It serves one call at a time.
+type Scanner struct {
+	model   *Model
+	options Options
+	roots   *roots.Detector
+}
+
+// NewScanner returns a Scanner for the model.
+func (m *Model) NewScanner(options Options) *Scanner {
+	options.Threshold = cmp.Or(options.Threshold, m.Threshold())
+	return &Scanner{model: m, options: options, roots: m.plan.NewDetector(parallel.Jobs(options.Jobs))}
+}
+
+// Detect returns the objects in a picture, best first. A picture smaller than the
+// templates has none.
+func (s *Scanner) Detect(ctx context.Context, picture *imaging.Image) ([]Detection, error) {
+	w, h, channels := picture.Width, picture.Height, picture.Channels
+	if w < 0 || h < 0 || channels != 1 && channels != 3 || len(picture.Pix) != w*h*channels {
+		return nil, fmt.Errorf("malformed image: %d bytes for %dx%d pixels of %d channels", len(picture.Pix), w, h, channels)
+	}
+	if w == 0 || h == 0 {
+		return nil, nil
+	}
+	found, err := s.roots.Detect(ctx, picture, s.options.Threshold, s.options.Exact)
+	if err != nil {
+		return nil, err
+	}
+	detections := make([]Detection, len(found))
+	for i, f := range found {
+		detections[i] = Detection{Class: s.model.content.Classes[f.Class].Name, Score: f.Score, Box: f.Box}
+	}
+	return detections, nil
+}

@@ -1,0 +1,233 @@
+package train
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/hierdet/hdet/detector/internal/roots"
+	"github.com/hierdet/hdet/internal/kernel"
+	"github.com/hierdet/hdet/internal/parallel"
+)
+
+// face is an instance, or its mirror image.
+type face struct{ instance, side int }
+
+// draft is a view in the making.
+type draft struct {
+	shape int
+	faces []face
+}
+
+// chooseViews divides each group's boxes by shape, and then by appearance where
+// there are enough of them and they do differ.
+func (t *trainer) chooseViews(ctx context.Context, s studio) error {
+	members := make([][]int, len(t.model.Groups))
+	for k, in := range t.instances {
+		g := t.classes[in.class].group
+		members[g] = append(members[g], k)
+		t.instances[k].views = [2]int{noView, noView}
+	}
+	drafts := make([][]draft, len(members))
+	t.meter.begin("choosing views", len(members), 0.02)
+	err := parallel.For(ctx, t.Jobs, len(members), func(_, g int) error {
+		defer t.meter.advance(1)
+		byShape := t.divideByShape(members[g])
+		depth := int(knob("depth", 2))
+		if len(byShape) > 2 {
+			depth = min(depth, 1)
+		}
+		for _, d := range byShape {
+			for _, faces := range t.divideByLooks(s, d.faces, depth, t.random(streamViews, g)) {
+				drafts[g] = append(drafts[g], draft{d.shape, faces})
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	var all []float64
+	for _, in := range t.instances {
+		all = append(all, roots.Size(in.box))
+	}
+	smallest, largest := quantile(all, 0.01)/1.15, slices.Max(all)*1.4
+	for g := range drafts {
+		for _, d := range drafts[g] {
+			var sizes []float64
+			for _, f := range d.faces {
+				t.instances[f.instance].views[f.side] = len(t.model.Views)
+				sizes = append(sizes, roots.Size(t.instances[f.instance].box))
+			}
+			// The fewer the boxes, the less their sizes say about the next one's.
+			margin := 1.15 * (1 + 4/math.Sqrt(float64(len(sizes))))
+			low, high := quantile(sizes, 0.02), slices.Max(sizes)
+			t.model.Views = append(t.model.Views, roots.View{
+				Group: g, Shape: d.shape,
+				MinSize: min(max(smallest, low/margin), low), MaxSize: min(largest, high*margin*margin),
+			})
+			t.viewBoxes = append(t.viewBoxes, t.countTaught(d.faces))
+		}
+	}
+	return nil
+}
+
+// countTaught counts the boxes behind some faces, leaving out those held out.
+func (t *trainer) countTaught(faces []face) int {
+	n, last := 0, -1
+	for _, f := range faces {
+		if f.instance != last && isTaught(&t.photos[t.instances[f.instance].photo]) {
+			n++
+		}
+		last = f.instance
+	}
+	return n
+}
+
+// divideByShape gives a group the shape that fits its boxes best, and then more
+// for as long as each brings enough boxes within reach.
+func (t *trainer) divideByShape(members []int) []draft {
+	const reach = 0.68 // the least shapeIoU at which a template still finds a box
+	aspects := make([]float64, len(t.model.Shapes))
+	for s, shape := range t.model.Shapes {
+		aspects[s] = math.Log(shape.Width / shape.Height)
+	}
+	taught := slices.DeleteFunc(slices.Clone(members), func(k int) bool { return !isTaught(&t.photos[t.instances[k].photo]) })
+	fit := make([]float64, len(taught))
+	var drafts []draft
+	var chosen []float64
+	for {
+		best, bestGain, bestReached := 0, 0.0, 0
+		for s, aspect := range aspects {
+			gain, reached := 0.0, 0
+			for i, k := range taught {
+				now := shapeIoU(aspect, logAspect(t.instances[k].box))
+				gain += max(now-fit[i], 0)
+				if now >= reach && fit[i] < reach {
+					reached++
+				}
+			}
+			if gain > bestGain {
+				best, bestGain, bestReached = s, gain, reached
+			}
+		}
+		if len(drafts) > 0 && bestReached < max(5, len(taught)/25) {
+			break
+		}
+		drafts, chosen = append(drafts, draft{shape: best}), append(chosen, aspects[best])
+		for i, k := range taught {
+			fit[i] = max(fit[i], shapeIoU(aspects[best], logAspect(t.instances[k].box)))
+		}
+	}
+	for _, k := range members {
+		d := &drafts[nearest(chosen, logAspect(t.instances[k].box))]
+		d.faces = append(d.faces, face{k, 0})
+		if t.classes[t.instances[k].class].mirrored {
+			d.faces = append(d.faces, face{k, 1})
+		}
+	}
+	// A shape can lose all its boxes to later ones; held-out boxes alone teach nothing.
+	return slices.DeleteFunc(drafts, func(d draft) bool { return t.countTaught(d.faces) == 0 })
+}
+
+// divideByLooks halves a view, up to depth times, where 2-means on one half of
+// the boxes finds a difference that also holds in the other half.
+func (t *trainer) divideByLooks(s studio, faces []face, depth int, rng *rand.Rand) [][]face {
+	leastBoxes := int(knob("leastBoxes", 25))
+	if depth == 0 || t.countTaught(faces) < 2*leastBoxes {
+		return [][]face{faces}
+	}
+	portraits := make([][]uint8, len(faces))
+	var halves [2][]int
+	for i, f := range faces {
+		in := &t.instances[f.instance]
+		if portraits[i] = in.portrait; f.side == 1 {
+			portraits[i] = s.crop.Mirror(in.portrait)
+		}
+		if isTaught(&t.photos[in.photo]) {
+			halves[in.photo%2] = append(halves[in.photo%2], i)
+		}
+	}
+	if min(len(halves[0]), len(halves[1])) < leastBoxes/2 {
+		return [][]face{faces}
+	}
+	pick := func(indices []int) kernel.Matrix {
+		var some [][]uint8
+		for _, i := range atMost(indices, 601) {
+			some = append(some, portraits[i])
+		}
+		return s.whiten(some)
+	}
+	fit, check := pick(halves[0]), pick(halves[1])
+	axis, middle := principalAxis(fit, rng)
+	// The two sides' means, from one half and the other, have independent noise.
+	a, b := sideMeans(fit, axis, middle), sideMeans(check, axis, middle)
+	across := float64(kernel.Dot(a[0], b[1])+kernel.Dot(a[1], b[0])) / 2
+	within := math.Sqrt(max(float64(kernel.Dot(a[0], b[0]))*float64(kernel.Dot(a[1], b[1])), 1e-9))
+	debugf("split n=%d cos=%.2f", len(faces), across/within)
+	if across/within > knob("splitcos", 0.5) {
+		return [][]face{faces}
+	}
+	var sides [2][]face
+	for start := 0; start < len(faces); start += 512 {
+		x := s.whiten(portraits[start:min(start+512, len(faces))])
+		for i := range x.Rows {
+			side := sideOf(x.Row(i), axis, middle)
+			sides[side] = append(sides[side], faces[start+i])
+		}
+	}
+	if min(t.countTaught(sides[0]), t.countTaught(sides[1])) < leastBoxes {
+		return [][]face{faces}
+	}
+	return append(t.divideByLooks(s, sides[0], depth-1, rng), t.divideByLooks(s, sides[1], depth-1, rng)...)
+}
+
+// principalAxis starts from the direction in which the rows vary most, and refines
+// it by 2-means. It returns the plane between the two clusters.
+func principalAxis(x kernel.Matrix, rng *rand.Rand) (axis []float32, middle float32) {
+	mean, axis := make([]float32, x.Cols), make([]float32, x.Cols)
+	for i := range x.Rows {
+		kernel.Axpy(mean, 1/float32(x.Rows), x.Row(i))
+		kernel.Axpy(axis, float32(rng.NormFloat64()), x.Row(i))
+	}
+	for range 25 {
+		next, offset := make([]float32, x.Cols), kernel.Dot(mean, axis)
+		scale := float32(1 / max(math.Sqrt(norm2(axis)), 1e-9))
+		for i := range x.Rows {
+			kernel.Axpy(next, scale*(kernel.Dot(x.Row(i), axis)-offset), x.Row(i))
+		}
+		axis = next
+	}
+	middle = kernel.Dot(mean, axis)
+	for range 5 {
+		means := sideMeans(x, axis, middle)
+		middle = float32(norm2(means[1])-norm2(means[0])) / 2
+		axis = means[1]
+		kernel.Axpy(axis, -1, means[0])
+	}
+	return axis, middle
+}
+
+func sideOf(x, axis []float32, middle float32) int {
+	if kernel.Dot(x, axis) > middle {
+		return 1
+	}
+	return 0
+}
+
+func sideMeans(x kernel.Matrix, axis []float32, middle float32) [2][]float32 {
+	var rows [2][]int
+	for i := range x.Rows {
+		side := sideOf(x.Row(i), axis, middle)
+		rows[side] = append(rows[side], i)
+	}
+	var means [2][]float32
+	for side := range means {
+		means[side] = make([]float32, x.Cols)
+		for _, i := range rows[side] {
+			kernel.Axpy(means[side], 1/float32(len(rows[side])), x.Row(i))
+		}
+	}
+	return means
+}
