@@ -18,6 +18,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/hierdet/hdet/internal/textfile"
 )
@@ -116,6 +117,12 @@ func (a *app) command() *cobra.Command {
 			return nil
 		},
 	}
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+			return usagef("%q will not do for --%s: %w", invalid.GetValue(), invalid.GetFlag().Name, plainly(invalid.Unwrap()))
+		}
+		return err
+	})
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.config, "config", "", "a YAML or JSON `FILE` of settings, or the name of a preset")
 	flags.Uint64Var(&a.seed, "seed", 0, "the seed `N` of all random choices")

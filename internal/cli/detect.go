@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -145,8 +146,7 @@ func writeStream(path string, write func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	return write(f)
+	return errors.Join(write(f), f.Close())
 }
 
 // listPictures makes an unlabelled set of files, and of the pictures in and below

@@ -11,6 +11,22 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
+// plainly rewords the error of a flag that takes a number or a truth value.
+func plainly(err error) error {
+	number, ok := errors.AsType[*strconv.NumError](err)
+	switch {
+	case !ok:
+		return err
+	case number.Func == "ParseBool":
+		return errors.New("give true or false")
+	case errors.Is(err, strconv.ErrRange):
+		return errors.New("the number is too large")
+	case number.Func == "ParseFloat":
+		return errors.New("give a number")
+	}
+	return errors.New("give a whole number, 0 or more")
+}
+
 // oneOf is a flag that takes one of a few words.
 type oneOf struct {
 	value string
@@ -50,7 +66,7 @@ func (s *byteSize) String() string {
 }
 
 func (s *byteSize) Set(text string) error {
-	errSize := errors.New("give a size of at least 1M with its unit, such as 512M or 4G")
+	errSize := errors.New("give a size with its unit, such as 512M or 4G")
 	parts := sizePattern.FindStringSubmatch(strings.ToUpper(strings.TrimSpace(text)))
 	if parts == nil {
 		return errSize

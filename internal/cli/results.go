@@ -60,7 +60,7 @@ type cocoResult struct {
 	Class    string     `json:"category_name"`
 }
 
-// cocoWriter writes COCO's results list with a set's own ids.
+// cocoWriter writes COCO's results list with a set's own ids, an entry on each line.
 type cocoWriter struct {
 	w       io.Writer
 	ids     map[string]dataset.ID
@@ -86,14 +86,15 @@ func (c *cocoWriter) add(it *dataset.Item, s scanned) error {
 			continue
 		}
 		if c.written {
-			text.WriteString(",")
+			text.WriteString(",\n")
 		} else {
-			text.WriteString("[")
+			text.WriteString("[\n")
 		}
 		c.written = true
 		if err := writeJSON(&text, cocoResult{it.ID, id, boxJSON(d.Box), d.Score, it.Name, d.Class}); err != nil {
 			return err
 		}
+		text.Truncate(text.Len() - len("\n"))
 	}
 	_, err := text.WriteTo(c.w)
 	return err
@@ -102,7 +103,7 @@ func (c *cocoWriter) add(it *dataset.Item, s scanned) error {
 func (c *cocoWriter) finish() error {
 	end := "[]\n"
 	if c.written {
-		end = "]\n"
+		end = "\n]\n"
 	}
 	_, err := io.WriteString(c.w, end)
 	return err

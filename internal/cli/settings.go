@@ -73,7 +73,7 @@ func (a *app) applySettings(cmd *cobra.Command) error {
 		if list, isList := f.Value.(pflag.SliceValue); isList && s.list != nil {
 			failure = list.Replace(s.list)
 		} else if err := f.Value.Set(s.text); err != nil {
-			failure = fmt.Errorf("%s: %q will not do for %s: %w", s.origin, s.text, f.Name, err)
+			failure = fmt.Errorf("%s: %q will not do for %s: %w", s.origin, s.text, f.Name, plainly(err))
 		}
 	})
 	return failure

@@ -27,7 +27,7 @@ type trainFlags struct {
 }
 
 func (a *app) trainCommand() *cobra.Command {
-	f := trainFlags{prior: newOneOf("tree", "flat", "none"), mirror: newOneOf("auto", "always", "never"), memory: 4 << 30}
+	f := trainFlags{prior: newOneOf("tree", "flat", "none"), mirror: newOneOf("auto", "always", "never"), memory: defaultMemory}
 	cmd := &cobra.Command{
 		Use:   "train --dataset D",
 		Short: "Train one detector for all classes of a data set",
@@ -57,6 +57,8 @@ func (a *app) trainOptions(f *trainFlags) (train.Options, error) {
 	switch {
 	case f.maxClasses < 0:
 		return opts, usagef("--max-classes cannot be negative")
+	case f.memory < leastMemory:
+		return opts, usagef("--memory %s is too small; give at least %s", &f.memory, new(byteSize(leastMemory)))
 	case f.tree == "":
 		return opts, nil
 	case f.prior.value != "tree":
@@ -134,6 +136,7 @@ func (a *app) train(cmd *cobra.Command, f *trainFlags) (err error) {
 
 // fit trains with a meter, reports what went wrong on the way, and saves the model.
 func (a *app) fit(ctx context.Context, d *dataset.Dataset, opts train.Options, path string) (*train.Result, error) {
+	defer limitHeap(cmp.Or(opts.Memory, defaultMemory))()
 	meter := a.report.startMeter()
 	defer meter.stop()
 	opts.Progress = func(p train.Progress) { meter.update(p.Stage, p.Done, p.Total, p.Fraction) }

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/hierdet/hdet/imaging"
+)
+
+var slow = flag.Bool("slow", false, "also run the scripts that take a minute")
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"hdet": func() { os.Exit(Main()) }})
+}
+
+// TestScripts runs each file of testdata/script in an empty folder, with no HDET_*
+// variable set. Besides testscript's own commands, a script has:
+//
+//	exits N hdet ARG...   run hdet, and expect the exit code N
+//	picture FILE W H      expect a picture of W x H pixels
+//	damage FILE cut|flip  drop the second half of a file, or change its last byte
+//	shapes                write a small labelled set into shapes/
+//	trained               shapes, and the files of a run on it (see sharedRun)
+//	found                 expect the lines of `hdet detect` to match the shapes' labels
+//	[slow]                holds if the tests were given -slow
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata/script",
+		RequireExplicitExec: true,
+		RequireUniqueNames:  true,
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits":   command(2, exits),
+			"picture": command(3, checkPicture),
+			"damage":  command(2, damage),
+			"shapes":  command(0, func(ts *testscript.TestScript, _ []string) { ts.Check(writeShapes(ts.MkAbs("shapes"))) }),
+			"trained": command(0, sharedRun(t.TempDir())),
+			"found":   command(0, checkFound),
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "slow" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return *slow, nil
+		},
+	})
+}
+
+// command adapts a script command that cannot be negated.
+func command(leastArgs int, do func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, negated bool, args []string) {
+		if negated || len(args) < leastArgs {
+			ts.Fatalf("this command takes no ! and needs %d arguments", leastArgs)
+		}
+		do(ts, args)
+	}
+}
+
+// exitCode returns the code of a process that ended with err, or -1 if it never ran.
+func exitCode(err error) int {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return exit.ExitCode()
+	} else if err != nil {
+		return -1
+	}
+	return 0
+}
+
+func exits(ts *testscript.TestScript, args []string) {
+	if err := ts.Exec(args[1], args[2:]...); strconv.Itoa(exitCode(err)) != args[0] {
+		ts.Fatalf("exit code %d (%v), want %s", exitCode(err), err, args[0])
+	}
+}
+
+func checkPicture(ts *testscript.TestScript, args []string) {
+	m, err := imaging.Load(ts.MkAbs(args[0]))
+	ts.Check(err)
+	if strconv.Itoa(m.Width) != args[1] || strconv.Itoa(m.Height) != args[2] {
+		ts.Fatalf("%s is %d x %d", args[0], m.Width, m.Height)
+	}
+}
+
+func damage(ts *testscript.TestScript, args []string) {
+	content := []byte(ts.ReadFile(args[0]))
+	switch args[1] {
+	case "cut":
+		content = content[:len(content)/2]
+	case "flip":
+		content[len(content)-1] ^= 1
+	default:
+		ts.Fatalf("unknown damage %q", args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), content, 0o666))
+}
