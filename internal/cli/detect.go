@@ -18,7 +18,7 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
-const exactUsage = "score every class everywhere, not only where its group responds"
+const exactUsage = "give up the shortcuts that trade a little accuracy for speed"
 
 type detectFlags struct {
 	data             dataFlags
