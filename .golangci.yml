@@ -55,6 +55,9 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      - path: example_test\.go$ # an example has only log.Fatal to stop with
+        text: exitAfterDefer
 
 formatters:
   enable:
