@@ -14,7 +14,10 @@ import (
 	"slices"
 )
 
-var errForeign = errors.New("not a file written by hdet")
+var (
+	errForeign = errors.New("not a file written by hdet")
+	errNewer   = errors.New("install a newer hdet")
+)
 
 // Read loads the file at path and verifies it. Errors start with the path.
 func Read(path string) (*File, error) {
@@ -56,7 +59,7 @@ func Decode(name string, data []byte) (*File, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	f, err := decode(data)
-	if errors.Is(err, errForeign) {
+	if errors.Is(err, errForeign) || errors.Is(err, errNewer) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: the file is damaged (%w); copy it again, or train again", name, err)
@@ -125,6 +128,9 @@ func decode(data []byte) (*File, error) {
 				values[i] = math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:]))
 			}
 			f.Floats[t.name] = Tensor[float32]{Shape: t.Shape, Data: values}
+		case t.Type != "U8" && t.Type != "F32":
+			// The checksum matches, so the type was written on purpose.
+			return nil, fmt.Errorf("tensor %q is of type %q, which this hdet cannot read; %w", t.name, t.Type, errNewer)
 		default:
 			return nil, fmt.Errorf("tensor %q of type %q and shape %v cannot be %d bytes", t.name, t.Type, t.Shape, len(raw))
 		}

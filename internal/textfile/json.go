@@ -20,6 +20,9 @@ type JSON struct {
 
 // NewJSON starts on text that came from [Read] or [Decode].
 func NewJSON(file string, text []byte) (*JSON, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, &Error{file, 1, errors.New("the file is empty")}
+	}
 	j := &JSON{file: file, text: text, decoder: json.NewDecoder(bytes.NewReader(text)), line: 1}
 	depth, quoted := 0, false
 	for i := 0; i < len(text); i++ {
