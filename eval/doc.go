@@ -6,8 +6,8 @@
 // from the highest score down, and each is compared with the box that it overlaps
 // most. If their intersection over union is at least 0.5, the detection is a hit
 // when that box is still free, a false alarm when it is taken, and left out when
-// the box is ignored. A detection that finds no box is left out if half of it lies
-// inside a crowd of its class, and is otherwise a false alarm. Unlabelled pictures
+// the box is ignored. A detection that finds no box is a false alarm. A false alarm
+// is left out if half of it lies inside a crowd of its class. Unlabelled pictures
 // are left out whole.
 //
 // Equal scores are ranked by the picture's position in the set, then by the

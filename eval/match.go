@@ -46,6 +46,9 @@ func match(d *dataset.Dataset, found [][]Detection) ([]matches, error) {
 			continue
 		}
 		for _, o := range item.Objects {
+			if o.Class < 0 || o.Class >= len(d.Classes) {
+				return nil, fmt.Errorf("%s: an object is of class %d, and the set has %d classes", item.Name, o.Class, len(d.Classes))
+			}
 			if !o.Ignore {
 				byClass[o.Class].boxes = append(byClass[o.Class].boxes, int32(i))
 			}

@@ -39,7 +39,7 @@ func (b Box) IoU(o Box) float64 {
 	if both == 0 {
 		return 0
 	}
-	return both / (b.Area() + o.Area() - both)
+	return min(both/(b.Area()+o.Area()-both), 1) // rounding can put equal boxes above 1
 }
 
 // Scale multiplies all x coordinates by sx and all y coordinates by sy.

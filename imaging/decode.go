@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"image/draw"
 	"image/gif"
 	"image/jpeg"
 	"image/png"
@@ -161,7 +162,8 @@ func (c codec) explain(err error) error {
 	switch {
 	case oddJPEG || oddPNG || oddTIFF || errors.Is(err, bmp.ErrUnsupported):
 		return fmt.Errorf("a kind of %s that cannot be read (%w); save it again, for example with `magick IN OUT.png`", c.name, err)
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, jpeg.FormatError("short Huffman data")):
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, jpeg.FormatError("short Huffman data")) || errors.Is(err, png.FormatError("not enough pixel data")):
 		return fmt.Errorf("the %s file is cut short; copy or download it again", c.name)
 	}
 	return fmt.Errorf("damaged %s file: %w", c.name, err)
@@ -211,8 +213,18 @@ func decode(r source, upright bool) (m *Image, err error) {
 	if err != nil {
 		return nil, c.explain(err)
 	}
-	if decoded.Bounds().Empty() {
-		return nil, fmt.Errorf("the %s file has no pixels", c.name)
+	declared := image.Rect(0, 0, h.Width, h.Height)
+	if h.Orientation >= 5 {
+		declared = image.Rect(0, 0, h.Height, h.Width)
+	}
+	if got := decoded.Bounds(); got != declared {
+		if c.name != "GIF" || got.Empty() {
+			return nil, fmt.Errorf("damaged %s file: it declares %d x %d pixels and holds %d x %d", c.name, declared.Dx(), declared.Dy(), got.Dx(), got.Dy())
+		}
+		// A GIF's first frame may cover only a part of its screen; the rest is transparent.
+		screen := image.NewRGBA(declared)
+		draw.Draw(screen, got, decoded, got.Min, draw.Src)
+		decoded = screen
 	}
 	m = FromImage(decoded)
 	if upright {
