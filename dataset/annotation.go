@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -12,6 +13,12 @@ import (
 // that root, and SUN2012's PASCAL form mixes them, so each object is read by what
 // it holds.
 func readAnnotation(file string, text []byte) (*sheet, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return &sheet{
+			records:  []record{{file: file}},
+			problems: []Problem{{File: file, Message: "the file is empty", Action: "picture taken for background"}},
+		}, nil
+	}
 	root, err := textfile.ParseXML(file, text)
 	if err != nil {
 		return nil, err

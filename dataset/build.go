@@ -46,6 +46,7 @@ func (b *builder) build(ctx context.Context) (*Dataset, error) {
 		b.findStrays()
 	}
 	b.numberItems()
+	b.renameNamesakes()
 	if len(d.Items) == 0 {
 		if d.Split != "" {
 			return nil, fmt.Errorf("%s: the %s split has no pictures", d.Path, d.Split)
@@ -129,6 +130,32 @@ func (b *builder) numberItems() {
 		}
 	}
 	d.Items, b.records = d.Items[:kept], b.records[:kept]
+}
+
+// renameNamesakes puts as many folders in front of a name that several pictures share
+// as it takes to tell them apart. Splits often number their pictures each from 1.
+func (b *builder) renameNamesakes() {
+	byName := map[string][]*Item{}
+	for i := range b.set.Items {
+		it := &b.set.Items[i]
+		byName[it.Name] = append(byName[it.Name], it)
+	}
+	for name, items := range byName {
+		first := strings.Split(filepath.ToSlash(items[0].Path), "/")
+		shared := len(first) // leading components that all the paths have
+		for _, it := range items[1:] {
+			parts := strings.Split(filepath.ToSlash(it.Path), "/")
+			for shared > len(parts) || !slices.Equal(parts[:shared], first[:shared]) {
+				shared--
+			}
+		}
+		if shared == len(first) {
+			continue
+		}
+		for _, it := range items {
+			it.Name = cmp.Or(path.Join(strings.Split(filepath.ToSlash(it.Path), "/")[shared:]...), name)
+		}
+	}
 }
 
 // findPictures makes an item for each record.

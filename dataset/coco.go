@@ -184,6 +184,9 @@ func (a *cocoAnnotation) box() (imaging.Box, error) {
 	}
 	v := make([]float64, len(texts))
 	for i, text := range texts {
+		if text == "" {
+			return imaging.Box{}, errors.New("a coordinate is null or empty")
+		}
 		var err error
 		if v[i], err = coordinate(string(text)); err != nil {
 			return imaging.Box{}, err

@@ -31,6 +31,14 @@ func isAbsolute(ref string) bool {
 	return strings.HasPrefix(ref, "/") || strings.Contains(ref, ":/")
 }
 
+// portable returns the part of ref that is the same on every machine.
+func portable(ref string) string {
+	if isAbsolute(ref) {
+		return path.Base(ref)
+	}
+	return ref
+}
+
 // folded returns a file name as case-blind file systems compare it.
 func folded(name string) string {
 	return strings.ToLower(norm.NFC.String(name))
@@ -104,7 +112,13 @@ func closest(names []string, want string, accept func(string) bool) []string {
 func (f *finder) find(search []lookup) (string, error) {
 	for _, l := range search {
 		if native := filepath.FromSlash(l.ref); filepath.IsAbs(native) {
-			if info, err := os.Stat(native); err == nil && info.Mode().IsRegular() && !f.hasCopy(l) {
+			// The label file's own folder comes first: the one above may hold the original set.
+			for _, dirs := range [][]string{l.dirs[:1], l.dirs} {
+				if found, ok := f.ownCopy(lookup{l.ref, dirs}); ok {
+					return found, nil
+				}
+			}
+			if info, err := os.Stat(native); err == nil && info.Mode().IsRegular() {
 				return native, nil
 			}
 		}
@@ -115,11 +129,11 @@ func (f *finder) find(search []lookup) (string, error) {
 	return "", errNotFound
 }
 
-// hasCopy reports whether the set holds its own copy of a picture that it names by
-// an absolute path, in a folder of the same name. A set that was copied uses that.
-func (f *finder) hasCopy(l lookup) bool {
+// ownCopy returns the set's own copy of a picture that it names by an absolute path,
+// if it has one in a folder of the same name. A set that was copied uses that.
+func (f *finder) ownCopy(l lookup) (string, bool) {
 	found, err := f.findBelow(l)
-	return err == nil && filepath.Base(filepath.Dir(found)) == path.Base(path.Dir(l.ref))
+	return found, err == nil && filepath.Base(filepath.Dir(found)) == path.Base(path.Dir(l.ref))
 }
 
 func (f *finder) findBelow(l lookup) (string, error) {
@@ -179,7 +193,7 @@ type pathIndex map[string][]string
 
 // tails returns the keys of a path, longest first.
 func tails(p string) []string {
-	key := folded(stem(slashed(p)))
+	key := folded(stem(stem(slashed(p)))) // twice, for a label file such as a.jpg.xml
 	keys := []string{key}
 	for i := range len(key) {
 		if key[i] == '/' {
@@ -268,7 +282,23 @@ func nearAnnotation(root, dir, images string) (dirs []string, below string) {
 	if top != root || below == "." {
 		dirs = append(dirs, filepath.Join(top, "..", below))
 	}
-	return existing(dirs), below
+	return existing(append(dirs, mirrored(dir)...)), below
+}
+
+// mirrored returns dir with a folder of pictures in place of the Annotations folder
+// above it, so that one scene of SUN can be opened by itself.
+func mirrored(dir string) (dirs []string) {
+	below := ""
+	for up := dir; filepath.Dir(up) != up; up = filepath.Dir(up) {
+		if strings.EqualFold(filepath.Base(up), "annotations") {
+			for _, folder := range pictureFolders() {
+				dirs = append(dirs, filepath.Join(up, "..", folder, below))
+			}
+			break
+		}
+		below = filepath.Join(filepath.Base(up), below)
+	}
+	return dirs
 }
 
 // existing keeps the first folder, and once each of the others that exist.

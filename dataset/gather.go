@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/parallel"
 	"github.com/hierdet/hdet/internal/textfile"
 )
@@ -70,11 +71,7 @@ func (b *builder) gatherFiles(ctx context.Context) error {
 		dirs := nearFile(files[0], b.opts.Images)
 		for i := range s.records {
 			r := &s.records[i]
-			r.name = slashed(r.ref)
-			r.search = []lookup{{r.name, dirs}}
-			if isAbsolute(r.name) {
-				r.name = path.Base(r.name)
-			}
+			r.name, r.search = portable(slashed(r.ref)), []lookup{{slashed(r.ref), dirs}}
 		}
 		b.take(s)
 	}
@@ -129,12 +126,15 @@ func readList(list string, paths []string) (named []string, missing []record, er
 		}
 		entries = append(entries, e)
 	}
-	seen := map[string]bool{}
+	seen, seenMissing := map[string]bool{}, map[string]bool{}
 	for _, e := range entries {
 		switch {
 		// Where other entries match with their folders, one that does not is a namesake.
 		case len(e.matches) == 0 || e.dropped > leastDropped && !isAbsolute(slashed(e.ref)):
-			missing = append(missing, record{file: list, line: e.line, ref: slashed(e.ref)})
+			if ref := slashed(e.ref); !seenMissing[ref] {
+				seenMissing[ref] = true
+				missing = append(missing, record{file: list, line: e.line, ref: ref})
+			}
 		case len(e.matches) > 1:
 			return nil, nil, flaw(list, e.line, "%q could be %s or %s; write its folder too", e.ref, e.matches[0], e.matches[1])
 		case !seen[e.matches[0]]:
@@ -160,7 +160,7 @@ func (b *builder) addUnlabelled(records []record) {
 		dirs = existing(dirs)
 	}
 	for _, r := range records {
-		r.unlabelled, r.name, r.search = true, r.ref, []lookup{{r.ref, dirs}}
+		r.unlabelled, r.name, r.search = true, portable(r.ref), []lookup{{r.ref, dirs}}
 		b.records = append(b.records, r)
 	}
 }
@@ -181,6 +181,10 @@ func (b *builder) gatherAnnotations(ctx context.Context) error {
 	if len(files) > 0 && !slices.Contains(errs, nil) {
 		return errs[0]
 	}
+	owners := make(map[string]string, len(b.survey.labels))
+	for _, file := range b.survey.labels {
+		owners[folded(stem(stem(file)))] = file
+	}
 	var dir, below string
 	var dirs []string
 	for i, file := range files {
@@ -198,11 +202,17 @@ func (b *builder) gatherAnnotations(ctx context.Context) error {
 		own := stem(filepath.Base(file))
 		r.name = path.Join(filepath.ToSlash(below), own)
 		// Tools pair files by name, and <filename> goes stale when they are renamed.
-		if declared := path.Base(slashed(r.ref)); folded(stem(declared)) == folded(own) {
+		declared := path.Base(slashed(r.ref))
+		if filetree.IsPicture(declared) && folded(stem(declared)) == folded(own) {
 			own = declared
 		}
 		r.search = []lookup{{own, dirs}}
-		if ref := slashed(r.ref); r.ref != "" {
+		// A picture that has a label file of its own cannot stand in for a missing one.
+		owner := owners[folded(filepath.Join(dir, stem(declared)))]
+		if ref := slashed(r.ref); r.ref != "" && (owner == "" || owner == file) {
+			if stem(ref) != ref && !filetree.IsPicture(ref) {
+				ref = stem(ref) // some scripts write the label file's own name
+			}
 			if r.folder != "" && !isAbsolute(ref) {
 				ref = path.Join(slashed(r.folder), ref)
 			}

@@ -30,7 +30,7 @@ type format struct {
 func recognise(head []byte) format {
 	head = bytes.TrimSpace(textfile.Decode(head))
 	has := func(keys ...string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool { return bytes.Contains(head, []byte(`"`+key+`"`)) })
+		return slices.ContainsFunc(keys, func(key string) bool { return hasKey(head, key) })
 	}
 	switch {
 	case bytes.HasPrefix(head, []byte("<")):
@@ -44,12 +44,29 @@ func recognise(head []byte) format {
 		}
 	case bytes.HasPrefix(head, []byte("{")) && has("shapes"):
 		return format{name: "labelme JSON"}
-	case bytes.HasPrefix(head, []byte("{")) && has("file_name", "coco_url", "category_id", "annotations", "categories"):
+	case bytes.HasPrefix(head, []byte("[")):
+		if has("category_id") {
+			return format{name: "COCO results"}
+		}
+	// Text in front of the "{" is for the reader to report; passing over the file would hide a split.
+	case has("file_name", "coco_url", "category_id", "annotations", "categories"):
 		return format{"COCO", readCOCO, false}
-	case bytes.HasPrefix(head, []byte("[")) && has("category_id"):
-		return format{name: "COCO results"}
 	}
 	return format{}
+}
+
+// hasKey reports whether key occurs in JSON text as a key, and not only as a value
+// such as a class's name.
+func hasKey(text []byte, key string) bool {
+	for {
+		var found bool
+		if _, text, found = bytes.Cut(text, []byte(`"`+key+`"`)); !found {
+			return false
+		}
+		if bytes.HasPrefix(bytes.TrimLeft(text, " \t\n"), []byte(":")) {
+			return true
+		}
+	}
 }
 
 func recogniseFile(path string) (format, error) {
@@ -88,6 +105,8 @@ func surveyFile(path string) (*survey, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case isEmpty(path):
+		return nil, fmt.Errorf("%s: the file is empty", path)
 	case found.name == "":
 		return nil, fmt.Errorf("%s: not a label file; %s", path, formatsRead)
 	case found.read == nil:
@@ -158,8 +177,12 @@ func surveyFolder(ctx context.Context, root string, jobs int) (*survey, error) {
 
 // isSplitFile reports whether a file is named after a split but is empty or cannot be opened.
 func isSplitFile(file string, openErr error) bool {
+	return splitOfFile(file) != "" && (openErr != nil || isEmpty(file))
+}
+
+func isEmpty(file string) bool {
 	info, err := os.Stat(file)
-	return splitOfFile(file) != "" && (openErr != nil || err == nil && info.Size() == 0)
+	return err == nil && info.Size() == 0
 }
 
 // noteList records file if it lists the pictures of a split.
