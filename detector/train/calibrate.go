@@ -91,7 +91,6 @@ func (t *trainer) calibrate(verdicts [][]roots.Verdict) {
 	}, slices.Clone(prior), &optimize.Settings{MajorIterations: 100, GradientThreshold: 1e-2}, &optimize.LBFGS{})
 	if result != nil {
 		apply(result.X)
-		debugf("calibration %.2f", result.X[:firstView])
 	}
 }
 

@@ -37,15 +37,15 @@ func (t *trainer) chooseGeometry(context.Context) error {
 		}
 	}
 	// Templates are as fine as the small objects allow, and crops as the usual ones do.
-	side := clamp(quantile(sizes, 0.1)/knob("tdiv", 4.4), 4, 7)
+	side := clamp(quantile(sizes, 0.1)/4.4, 4, 7)
 	usual := quantile(sizes, 0.5)
-	crop := roots.Crop{Spec: features.Spec{Cell: 4, Colour: true}, Side: 2 + clamp(int(usual/knob("cdiv", 3.5)), 6, int(knob("cmax", 10)))}
-	if usual >= knob("cell8", 8)*float64(crop.Side-2) {
+	crop := roots.Crop{Spec: features.Spec{Cell: 4, Colour: true}, Side: 2 + clamp(int(usual/3.5), 6, 10)}
+	if usual >= 8*float64(crop.Side-2) {
 		crop.Spec.Cell = 8
 	}
 	t.model = &roots.Model{
 		Coarse:          features.Spec{Cell: 4, Colour: true},
-		LevelsPerOctave: int(knob("levels", 4)),
+		LevelsPerOctave: 4,
 		Diagonal:        quantile(diagonals, 0.5),
 		Crop:            crop,
 		Overlapping:     t.overlappingClasses(),
@@ -190,7 +190,7 @@ func (t *trainer) chooseSuppression() {
 		}
 	}
 	for g := range t.model.Groups {
-		t.model.Groups[g].MaxIoU = clamp(quantile(ious[g], knob("nmsq", 0.95)), 0.3, 0.55)
-		t.model.Groups[g].MaxCover = clamp(quantile(covers[g], knob("covq", 0.85))+0.1, 0.6, 1)
+		t.model.Groups[g].MaxIoU = clamp(quantile(ious[g], 0.95), 0.3, 0.55)
+		t.model.Groups[g].MaxCover = clamp(quantile(covers[g], 0.85)+0.1, 0.6, 1)
 	}
 }

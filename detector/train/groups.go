@@ -56,7 +56,7 @@ func (t *trainer) givenTree() (hierprior.Tree, error) {
 // directions compares the classes' mean portraits.
 func directions(likenesses []likeness) hierprior.Directions {
 	n := len(likenesses)
-	d := hierprior.Directions{Shared: knob("shared", 0.7), Dimensions: knob("dims", 40), Cosines: make([][]float64, n), Reliability: make([]float64, n)}
+	d := hierprior.Directions{Shared: 0.75, Dimensions: 40, Cosines: make([][]float64, n), Reliability: make([]float64, n)}
 
 	// A class with few boxes is taken to be as distinct as the others usually are.
 	noiseToSignal := []float64{}
@@ -78,12 +78,39 @@ func directions(likenesses []likeness) hierprior.Directions {
 			d.Reliability[c] = clamp(1-l.spread/float64(l.count)/length2, 0.02, 1)
 		}
 	}
+	removeCommon(units, d.Reliability)
 	cosines := kernel.NewMatrix(n, n)
 	kernel.Gemm(false, true, 1, units, units, 0, cosines)
 	for c := range n {
-		for _, x := range cosines.Row(c) {
-			d.Cosines[c] = append(d.Cosines[c], float64(x))
+		for k, x := range cosines.Row(c) {
+			// Portraits are warped square, so they do not show that two shapes differ.
+			apart := likenesses[c].aspect - likenesses[k].aspect
+			d.Cosines[c] = append(d.Cosines[c], float64(x)*math.Exp(-apart*apart/2))
 		}
 	}
 	return d
+}
+
+// removeCommon takes from unit vectors what the global level explains: all objects
+// have an outline, and that makes no two of them siblings. A few classes say little
+// about what is common, so less is taken from them.
+func removeCommon(units kernel.Matrix, reliability []float64) {
+	common := make([]float32, units.Cols)
+	for c := range units.Rows {
+		kernel.Axpy(common, 1, units.Row(c))
+	}
+	normalise(common)
+	n := float64(units.Rows)
+	most := float32(0.8 * n / (n + 6))
+	for c := range units.Rows {
+		u := units.Row(c)
+		kernel.Axpy(u, -min(kernel.Dot(u, common), most), common)
+		// The noise stays, and is now a larger part of what is left.
+		reliability[c] = clamp(1-(1-reliability[c])/max(norm2(u), 1e-9), 0.02, 1)
+		normalise(u)
+	}
+}
+
+func normalise(x []float32) {
+	kernel.Axpy(x, float32(1/math.Sqrt(max(norm2(x), 1e-9)))-1, x)
 }

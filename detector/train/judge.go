@@ -35,7 +35,7 @@ func (t *trainer) fitJudge(ctx context.Context) error {
 // trialFolds returns the folds to leave out in turn: the held-out one, and others
 // until they hold enough objects to calibrate on.
 func (t *trainer) trialFolds() []int {
-	enough := int(knob("enough", 600))
+	const enough = 600
 	var objects [folds]int
 	total := 0
 	for _, p := range t.photos {
@@ -82,7 +82,6 @@ func (t *trainer) crossFit(ctx context.Context, leftOut []int) ([]fit, error) {
 			continue
 		}
 		tempering := chooseTempering(t.siblingTrials(fits[1:], g, positives[g]))
-		debugf("group %d tempering %+v", g, tempering)
 		for _, f := range fits {
 			f.model.Groups[g].Siblings = f.discriminants[g].temper(tempering)
 		}

@@ -229,15 +229,6 @@ func (t *trainer) closest(p *photo, group int, box imaging.Box) (best object, io
 	return best, iou
 }
 
-// isBackground reports whether a box surely holds no object of a group. Objects
-// of other groups are background to it.
-func (t *trainer) isBackground(p *photo, group int, box imaging.Box) bool {
-	if _, iou := t.closest(p, group, box); iou >= negativeIoU {
-		return false
-	}
-	return !isIgnored(p, box)
-}
-
 func isIgnored(p *photo, box imaging.Box) bool {
 	return slices.ContainsFunc(p.ignored, func(region imaging.Box) bool {
 		return region.IoU(box) >= negativeIoU || region.Intersect(box).Area() > box.Area()/2

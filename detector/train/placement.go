@@ -61,6 +61,7 @@ func (p *placer) extract(dst *features.ByteMap, picture *imaging.Mipmap, region 
 // object cut by the edge is placed where the whole of it would be.
 func (p *placer) place(dst []positive, picture *imaging.Mipmap, in *instance, side int, rng *rand.Rand) []positive {
 	const play = 1 // cells each way
+	const latentIoU = 0.58
 	view := &p.model.Views[in.views[side]]
 	shape, bounds := p.model.Shapes[view.Shape], picture.Image().Bounds()
 	cols, rows := shape.Cols+2*play, shape.Rows+2*play
@@ -88,7 +89,7 @@ func (p *placer) place(dst []positive, picture *imaging.Mipmap, in *instance, si
 	if bestIoU < negativeIoU {
 		return dst
 	}
-	p.spots = slices.DeleteFunc(p.spots, func(s spot) bool { return s.box.IoU(in.box) < min(knob("latentIoU", 0.58), 0.9*bestIoU) })
+	p.spots = slices.DeleteFunc(p.spots, func(s spot) bool { return s.box.IoU(in.box) < min(latentIoU, 0.9*bestIoU) })
 	for i := range p.spots {
 		s := &p.spots[i]
 		p.window = roots.AppendWindow(p.window[:0], &p.cells[s.scale], s.x, s.y, shape)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/hierdet/hdet/detector/internal/roots"
 	"github.com/hierdet/hdet/features"
@@ -22,14 +23,28 @@ const (
 // studio whitens portraits against the background.
 type studio struct {
 	crop     roots.Crop
+	usual    []float32 // the background's mean cell
 	whitener *features.Whitener
+}
+
+// fillIn sets dst to a window in feature units, with the usual cell in place of
+// those outside the picture. The background has none of them, so whitening would
+// make being cut by the edge the most striking thing about an object.
+func fillIn(dst []float32, window []uint8, usual []float32) {
+	clear(dst)
+	kernel.AxpyBytes(dst, linear.Unit, window[:len(dst)])
+	for cell := range slices.Chunk(dst, len(usual)) {
+		if cell[kernel.HOGChannels] > 0 {
+			copy(cell, usual)
+		}
+	}
 }
 
 // whiten returns the portraits, one a row.
 func (s studio) whiten(portraits [][]uint8) kernel.Matrix {
 	x := kernel.NewMatrix(len(portraits), s.crop.Cells())
 	for i, p := range portraits {
-		kernel.AxpyBytes(x.Row(i), linear.Unit, p[:x.Cols])
+		fillIn(x.Row(i), p, s.usual)
 	}
 	s.whitener.Whiten(x.Data)
 	return x
@@ -39,6 +54,8 @@ func (s studio) whiten(portraits [][]uint8) kernel.Matrix {
 type likeness struct {
 	count int
 	mean  []float32
+	// aspect is the logarithm of the median box's width over its height.
+	aspect float64
 	// spread is the mean squared distance of a portrait from the true mean, and
 	// handed tells whether the portraits differ from their mirror images all in one
 	// way. Both need two portraits.
@@ -52,14 +69,16 @@ func (t *trainer) studyClasses(ctx context.Context) error {
 	if err := t.takePortraits(ctx, s.crop); err != nil {
 		return err
 	}
+	s.usual = t.background.Mean()
 	var err error
 	if s.whitener, err = t.background.Whitener(portraitSide, portraitSide, whiteningRidge); err != nil {
 		return fmt.Errorf("whitening the portraits: %w", err)
 	}
-	byClass := make([][][]uint8, len(t.classes))
+	byClass, aspects := make([][][]uint8, len(t.classes)), make([][]float64, len(t.classes))
 	for _, in := range t.instances {
 		if isTaught(&t.photos[in.photo]) {
 			byClass[in.class] = append(byClass[in.class], in.portrait)
+			aspects[in.class] = append(aspects[in.class], logAspect(in.box))
 		}
 	}
 	likenesses := make([]likeness, len(t.classes))
@@ -71,6 +90,9 @@ func (t *trainer) studyClasses(ctx context.Context) error {
 	})
 	if err != nil {
 		return err
+	}
+	for c := range likenesses {
+		likenesses[c].aspect = quantile(aspects[c], 0.5)
 	}
 	if err := t.chooseGroups(ctx, likenesses); err != nil {
 		return err

@@ -16,6 +16,9 @@ type terms struct{ groups, views int }
 
 const globalTerm = 0
 
+// The prior variances of the terms below the global one.
+const groupVariance, viewVariance, classVariance = 0.6, 0.4, 0.3
+
 func (n terms) group(g int) int { return 1 + g }
 func (n terms) view(v int) int  { return 1 + n.groups + v }
 func (n terms) class(c int) int { return 1 + n.groups + n.views + c }
@@ -30,17 +33,17 @@ func (t *trainer) fitPresence(ctx context.Context, m *roots.Model, without int) 
 	paths := make([][][]int, len(m.Views)) // by view and class within the group
 	for v, view := range m.Views {
 		siblings := m.Groups[view.Group].Classes
-		problem.Variances[n.group(view.Group)] = knob("vgroup", 0.6)
-		problem.Variances[n.view(v)] = knob("vview", 0.4)
+		problem.Variances[n.group(view.Group)] = groupVariance
+		problem.Variances[n.view(v)] = viewVariance
 		for _, c := range siblings {
 			if len(siblings) > 1 {
-				problem.Variances[n.class(c)] = knob("vclass", 0.3)
+				problem.Variances[n.class(c)] = classVariance
 			}
 			paths[v] = append(paths[v], []int{globalTerm, n.group(view.Group), n.view(v), n.class(c)})
 		}
 	}
 	weights := t.positiveWeights()
-	cost := knob("c2", 0.01)
+	const cost = 0.01
 	var logOdds []float32
 	for i := range t.samples {
 		s := &t.samples[i]
@@ -88,7 +91,7 @@ func (t *trainer) positiveWeights() []float64 {
 	}
 	for c := range weights {
 		boxes := float64(t.classes[c].taught)
-		weights[c] = knob("pw2", 2) * max(boxes, math.Sqrt(knob("rare", 50)*boxes)) / max(weights[c], 1)
+		weights[c] = 2 * max(boxes, math.Sqrt(50*boxes)) / max(weights[c], 1)
 	}
 	return weights
 }
@@ -103,5 +106,5 @@ func fitRefinement(positives []*sample) (linear.Map, error) {
 	for _, s := range atMost(positives, maxRegression) {
 		crops, corrections = append(crops, s.crop), append(corrections, s.correction)
 	}
-	return linear.Ridge(crops, corrections, float32(knob("ridge2", 30)))
+	return linear.Ridge(crops, corrections, 30)
 }

@@ -114,7 +114,7 @@ func (t *trainer) label(photo int, p roots.Peak, crop []uint8) sample {
 	o, iou := t.closest(&t.photos[photo], t.model.Views[p.View].Group, p.Box)
 	if iou >= positiveIoU {
 		s.role, s.class, s.correction = roleObject, o.class, roots.Correction(p.Box, o.box)
-	} else if iou < knob("neg2", negativeIoU) && !isIgnored(&t.photos[photo], p.Box) {
+	} else if iou < negativeIoU && !isIgnored(&t.photos[photo], p.Box) {
 		s.role = roleBackground
 	}
 	return s
@@ -126,7 +126,7 @@ func (t *trainer) jitter(cropper *roots.Cropper, picture *imaging.Mipmap, photo 
 	p, rng := &t.photos[photo], t.random(streamJitter, photo)
 	var samples []sample
 	for _, in := range t.instances[p.first:p.end] {
-		copies := clamp(int(knob("copiesTotal", 200))/t.classes[in.class].taught, 1, int(knob("copies", 12)))
+		copies := clamp(200/t.classes[in.class].taught, 1, 12)
 		for k := range copies {
 			side := 0
 			if in.views[1] != noView {
@@ -150,7 +150,7 @@ func (t *trainer) jitter(cropper *roots.Cropper, picture *imaging.Mipmap, photo 
 }
 
 func shake(b imaging.Box, rng *rand.Rand) imaging.Box {
-	spread := knob("jitter", 0.03)
+	const spread = 0.03
 	draw := func() float64 { return spread * clamp(rng.NormFloat64(), -2, 2) }
 	x, y := b.Centre()
 	zoom := draw()

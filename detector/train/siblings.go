@@ -50,14 +50,14 @@ func (d *discriminant) temper(t tempering) linear.Map {
 // what the class looks like.
 func isAligned(s *sample) bool {
 	c := s.correction
-	return max(abs(c[0]), abs(c[1])) < float32(knob("aligned", 0.1)) && max(abs(c[2]), abs(c[3])) < 2*float32(knob("aligned", 0.1))
+	return max(abs(c[0]), abs(c[1])) < 0.1 && max(abs(c[2]), abs(c[3])) < 0.2
 }
 
 func abs(x float32) float32 { return max(x, -x) }
 
 // fitDiscriminant takes the aligned positives of each of a group's classes.
 func fitDiscriminant(byClass [][]*sample, dim int) (*discriminant, error) {
-	maxRows := int(knob("ldarows", 2000))
+	const maxRows = 2000
 	d := &discriminant{along: linear.Zero(len(byClass), dim), length: make([]float64, len(byClass)), photos: make([]int, len(byClass))}
 	means, centre := kernel.NewMatrix(len(byClass), dim), make([]float32, dim)
 	type row struct {
@@ -95,7 +95,7 @@ func fitDiscriminant(byClass [][]*sample, dim int) (*discriminant, error) {
 	for c := range byClass {
 		kernel.Axpy(means.Row(c), -1, centre)
 	}
-	ridge := knob("ldaridge", 1) * max(trace/float64(dim), 1e-3)
+	ridge := 0.5 * max(trace/float64(dim), 1e-3)
 	weights, err := linear.Precision(residuals, float32(ridge), means)
 	if err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func chooseTempering(trials []trial) tempering {
 	best, least := tempering{}, math.Inf(1)
 	for _, shrink := range []float64{0.25, 0.5, 1, 2, 4, 8, 16, 32} {
 		for gain := 0.002; gain < 2; gain *= 1.4 {
-			t := tempering{gain: gain, shrink: shrink, prior: knob("prior", 0.5)}
+			t := tempering{gain: gain, shrink: shrink, prior: 0.5}
 			loss := math.Pow(math.Log(gain/usualGain), 2) + math.Pow(math.Log(shrink/usualShrink), 2)
 			for i := range trials {
 				loss += trials[i].loss(t)

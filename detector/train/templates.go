@@ -11,6 +11,7 @@ import (
 	"github.com/hierdet/hdet/features"
 	"github.com/hierdet/hdet/hierprior"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/linear"
 	"github.com/hierdet/hdet/internal/parallel"
 )
@@ -124,6 +125,7 @@ func (t *trainer) placePositives(ctx context.Context, round int) ([][]positive, 
 
 // startTemplates sets each template to the whitened mean of its positives.
 func (t *trainer) startTemplates(ctx context.Context, positives [][]positive) error {
+	usual := t.background.Mean()
 	return parallel.For(ctx, t.Jobs, len(t.model.Shapes), func(_, s int) error {
 		views := t.viewsOfShape(s)
 		if len(views) == 0 {
@@ -134,11 +136,12 @@ func (t *trainer) startTemplates(ctx context.Context, positives [][]positive) er
 			return fmt.Errorf("whitening the templates: %w", err)
 		}
 		for _, v := range views {
-			var windows [][]uint8
+			mean, x := make([]float32, t.model.WindowLen(s)), make([]float32, t.model.WindowLen(s))
 			for _, p := range positives[v] {
-				windows = append(windows, p.window)
+				fillIn(x, p.window, usual)
+				kernel.Axpy(mean, 1/float32(len(positives[v])), x)
 			}
-			t.model.Views[v].Template = linear.Map{Weights: whitener.Template(linear.Mean(windows)), Bias: []float32{0}}
+			t.model.Views[v].Template = linear.Map{Weights: whitener.Template(mean), Bias: []float32{0}}
 		}
 		return nil
 	})
@@ -162,8 +165,8 @@ func (t *trainer) negativeRoom(v int) int {
 }
 
 // scanBackground scans photos for all views at once, and returns by photo and
-// view the peaks that are surely background.
-func (t *trainer) scanBackground(ctx context.Context, list []int, windows bool) ([][][]roots.Peak, error) {
+// view the peaks that overlap each object of their group by less than maxIoU.
+func (t *trainer) scanBackground(ctx context.Context, list []int, maxIoU float64, windows bool) ([][][]roots.Peak, error) {
 	plan, scanners := roots.NewPlan(t.model), make([]*roots.Scanner, t.Jobs)
 	for w := range scanners {
 		scanners[w] = plan.NewScanner(1)
@@ -171,7 +174,8 @@ func (t *trainer) scanBackground(ctx context.Context, list []int, windows bool) 
 	found := make([][][]roots.Peak, len(t.photos))
 	err := t.visit(ctx, list, func(w, i int, picture *imaging.Mipmap) error {
 		peaks, err := scanners[w].Scan(ctx, picture, roots.Query{Windows: windows, Accept: func(p roots.Peak) bool {
-			return t.isBackground(&t.photos[i], t.model.Views[p.View].Group, p.Box)
+			_, iou := t.closest(&t.photos[i], t.model.Views[p.View].Group, p.Box)
+			return iou < maxIoU && !isIgnored(&t.photos[i], p.Box)
 		}})
 		for _, ofView := range peaks {
 			found[i] = append(found[i], slices.Clone(ofView))
@@ -190,7 +194,7 @@ func (t *trainer) mine(ctx context.Context, list []int, pools [][]negative, firs
 			view.Threshold = -math.MaxFloat32
 		}
 	}
-	found, err := t.scanBackground(ctx, list, true)
+	found, err := t.scanBackground(ctx, list, negativeIoU, true)
 	if err != nil {
 		return err
 	}
@@ -215,7 +219,7 @@ func (t *trainer) globalVariance() float64 {
 	if t.Prior == None || len(t.model.Views) == 1 {
 		return 0
 	}
-	return knob("global", 0.2)
+	return 0.2
 }
 
 // refitTemplates fits the views of one shape together, each as global + view, and
@@ -225,7 +229,7 @@ func (t *trainer) refitTemplates(ctx context.Context, shape int, positives [][]p
 	if len(views) == 0 {
 		return nil
 	}
-	cost := knob("c1", 0.01)
+	const cost = 0.01
 	problem := hierprior.Problem{Variances: []float64{t.globalVariance()}}
 	for i, v := range views {
 		problem.Variances = append(problem.Variances, 1)
@@ -238,7 +242,7 @@ func (t *trainer) refitTemplates(ctx context.Context, shape int, positives [][]p
 			total += t.balance(p.class)
 		}
 		for _, p := range chosen {
-			weight := knob("pw1", 2) * float64(clamp(t.viewBoxes[v], 40, 600)) * t.balance(p.class) / total
+			weight := 2 * float64(clamp(t.viewBoxes[v], 40, 600)) * t.balance(p.class) / total
 			problem.Examples = append(problem.Examples, hierprior.Example{Features: p.window, Path: path, Positive: true, Cost: float32(cost * weight)})
 		}
 		for _, n := range pools[v] {
@@ -261,7 +265,6 @@ func (t *trainer) refitTemplates(ctx context.Context, shape int, positives [][]p
 		slices.SortStableFunc(pools[v], func(a, b negative) int { return cmp.Compare(b.score, a.score) })
 		pools[v] = slices.Delete(pools[v], min(len(pools[v]), t.negativeRoom(v)), len(pools[v]))
 	}
-	debugf("shape %d examples %d converged %v", shape, len(problem.Examples), solution.Converged)
 	return nil
 }
 
@@ -289,7 +292,7 @@ func (t *trainer) fitPlacement(ctx context.Context, positives [][]positive) erro
 			return nil
 		}
 		var err error
-		t.model.Views[v].Place, err = linear.Ridge(windows, corrections, float32(knob("ridge1", 10)))
+		t.model.Views[v].Place, err = linear.Ridge(windows, corrections, 10)
 		return err
 	})
 }
@@ -305,7 +308,7 @@ func (t *trainer) chooseThresholds(ctx context.Context, fresh, mined []int) erro
 		t.model.Views[v].Limit, t.model.Views[v].Threshold = int(6*quotas[v])+20, -math.MaxFloat32
 	}
 	t.meter.begin("setting thresholds", len(list), 0.03)
-	found, err := t.scanBackground(ctx, list, false)
+	found, err := t.scanBackground(ctx, list, 0.5, false)
 	if err != nil {
 		return err
 	}
@@ -331,7 +334,6 @@ func (t *trainer) chooseThresholds(ctx context.Context, fresh, mined []int) erro
 		if len(scores) > 0 {
 			view.Threshold = float32(min(quantile(scores, max(0, 1-quotas[v]*float64(len(list))/float64(len(scores)))), 0))
 		}
-		debugf("view %d group %d shape %d boxes %d quota %.1f thr %.2f sizes %.0f-%.0f", v, view.Group, view.Shape, t.viewBoxes[v], quotas[v], view.Threshold, view.MinSize, view.MaxSize)
 	}
 	return nil
 }
@@ -344,7 +346,7 @@ func (t *trainer) quotas() []float64 {
 		quotas[v] = math.Sqrt(float64(n + 10))
 		sum += quotas[v]
 	}
-	total := clamp(knob("quota", 8)*float64(len(quotas)), knob("quotamin", 100), knob("quotamax", 400))
+	total := clamp(8*float64(len(quotas)), 100, 400)
 	for v := range quotas {
 		quotas[v] *= total / sum
 	}

@@ -34,7 +34,7 @@ func (t *trainer) chooseViews(ctx context.Context, s studio) error {
 	err := parallel.For(ctx, t.Jobs, len(members), func(_, g int) error {
 		defer t.meter.advance(1)
 		byShape := t.divideByShape(members[g])
-		depth := int(knob("depth", 2))
+		depth := 2
 		if len(byShape) > 2 {
 			depth = min(depth, 1)
 		}
@@ -134,7 +134,7 @@ func (t *trainer) divideByShape(members []int) []draft {
 // divideByLooks halves a view, up to depth times, where 2-means on one half of
 // the boxes finds a difference that also holds in the other half.
 func (t *trainer) divideByLooks(s studio, faces []face, depth int, rng *rand.Rand) [][]face {
-	leastBoxes := int(knob("leastBoxes", 25))
+	const leastBoxes = 25
 	if depth == 0 || t.countTaught(faces) < 2*leastBoxes {
 		return [][]face{faces}
 	}
@@ -165,8 +165,7 @@ func (t *trainer) divideByLooks(s studio, faces []face, depth int, rng *rand.Ran
 	a, b := sideMeans(fit, axis, middle), sideMeans(check, axis, middle)
 	across := float64(kernel.Dot(a[0], b[1])+kernel.Dot(a[1], b[0])) / 2
 	within := math.Sqrt(max(float64(kernel.Dot(a[0], b[0]))*float64(kernel.Dot(a[1], b[1])), 1e-9))
-	debugf("split n=%d cos=%.2f", len(faces), across/within)
-	if across/within > knob("splitcos", 0.5) {
+	if across/within > 0.5 {
 		return [][]face{faces}
 	}
 	var sides [2][]face
