@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime/debug"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -30,6 +33,7 @@ func TestMain(m *testing.M) {
 //	trained               shapes, and the files of a run on it (see sharedRun)
 //	found                 expect the lines of `hdet detect` to match the shapes' labels
 //	[slow]                holds if the tests were given -slow
+//	[purego]              holds in the purego build, where training takes ten times as long
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
@@ -44,11 +48,21 @@ func TestScripts(t *testing.T) {
 			"found":   command(0, checkFound),
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "slow" {
-				return false, fmt.Errorf("unknown condition %q", name)
+			switch name {
+			case "slow":
+				return *slow, nil
+			case "purego":
+				return builtWithTag(name), nil
 			}
-			return *slow, nil
+			return false, fmt.Errorf("unknown condition %q", name)
 		},
+	})
+}
+
+func builtWithTag(tag string) bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.ContainsFunc(info.Settings, func(s debug.BuildSetting) bool {
+		return s.Key == "-tags" && slices.Contains(strings.Split(s.Value, ","), tag)
 	})
 }
 
