@@ -27,7 +27,7 @@ type photo struct {
 	ignored     []imaging.Box // neither objects nor background
 	fold        int
 	scanned     bool // its candidates are among the samples
-	first, end  int // its range in trainer.instances
+	first, end  int  // its range in trainer.instances
 }
 
 type object struct {

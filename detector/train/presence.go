@@ -52,7 +52,7 @@ func (t *trainer) fitPresence(ctx context.Context, m *roots.Model, without int) 
 		}
 		g := &m.Groups[m.Views[s.view].Group]
 		e := hierprior.Example{Features: s.crop, Cost: float32(cost), Positive: s.role == roleObject}
-		sibling := 0
+		var sibling int
 		if e.Positive {
 			sibling, e.Cost = slices.Index(g.Classes, s.class), float32(cost*weights[s.class])
 		} else {

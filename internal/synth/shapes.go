@@ -6,8 +6,8 @@ import "math"
 // and motifs span about [-1, 1], with v running down.
 type shape func(u, v float64) float64
 
-func disc(u0, v0, radius float64) shape {
-	return func(u, v float64) float64 { return math.Sqrt((u-u0)*(u-u0)+(v-v0)*(v-v0)) - radius }
+func disc(radius float64) shape {
+	return func(u, v float64) float64 { return math.Sqrt(u*u+v*v) - radius }
 }
 
 // polygon is convex, with its corners given clockwise as u, v, u, v, ...
@@ -67,11 +67,11 @@ func motifs() []motif {
 		{"bar", strokes(-0.85, 0, 0.85, 0)},
 		{"cross", strokes(-0.65, -0.65, 0.65, 0.65, -0.65, 0.65, 0.65, -0.65)},
 		{"pole", strokes(0, -0.85, 0, 0.85)},
-		{"loop", disc(0, 0, 0.9).rim(0.4)},
+		{"loop", disc(0.9).rim(0.4)},
 		{"vee", strokes(-0.7, -0.6, 0, 0.7, 0.7, -0.6, 0, 0.7)},
 		{"plus", strokes(-0.85, 0, 0.85, 0, 0, -0.85, 0, 0.85)},
 		{"rails", strokes(-0.5, -0.7, -0.5, 0.7, 0.5, -0.7, 0.5, 0.7)},
-		{"dot", disc(0, 0, 0.6)},
+		{"dot", disc(0.6)},
 		{"tee", strokes(-0.75, -0.6, 0.75, -0.6, 0, -0.6, 0, 0.8)},
 	}
 }
@@ -87,7 +87,7 @@ type family struct {
 func families() []family {
 	white, black := colour{0.93, 0.92, 0.88}, colour{0.1, 0.1, 0.12}
 	return []family{
-		{"round", disc(0, 0, 1), white, colour{0.78, 0.14, 0.12}, black, 0.5, 0},
+		{"round", disc(1), white, colour{0.78, 0.14, 0.12}, black, 0.5, 0},
 		{"triangle", polygon(0, -1, 1.12, 0.95, -1.12, 0.95), colour{0.95, 0.78, 0.18}, black, black, 0.38, 0.3},
 		{"diamond", polygon(0, -1.1, 1.1, 0, 0, 1.1, -1.1, 0), colour{0.13, 0.3, 0.72}, white, white, 0.42, 0},
 		{"shield", polygon(-0.85, -1, 0.85, -1, 0.85, 0.35, 0, 1.05, -0.85, 0.35), colour{0.1, 0.45, 0.25}, white, white, 0.46, -0.12},

@@ -135,7 +135,7 @@ func (c *canvas) clutter(rng *rand.Rand) {
 		})
 	}
 	for range 25 {
-		blob := []shape{disc(0, 0, 1), square(), polygon(0, -1, 1, 0.8, -1, 0.8)}[rng.IntN(3)]
+		blob := []shape{disc(1), square(), polygon(0, -1, 1, 0.8, -1, 0.8)}[rng.IntN(3)]
 		c.paint(blob, anywhere(between(rng, 4, 22), between(rng, 4, 22), math.Pi), between(rng, 0.6, 1), flat(dull(rng)))
 		c.paint(square(), anywhere(between(rng, 10, 45), between(rng, 0.7, 2), math.Pi), 0.9, flat(dull(rng)))
 	}
@@ -161,7 +161,7 @@ func (c *canvas) sign(rng *rand.Rand, f family, m motif, p pose) imaging.Box {
 	if rng.IntN(4) == 0 {
 		sin, cos := math.Sincos(between(rng, 0, 2*math.Pi))
 		leaf := pose{p.x + p.scaleX*cos, p.y + p.scaleY*sin, p.scaleY * between(rng, 0.3, 0.55), p.scaleY * 0.3, between(rng, 0, math.Pi)}
-		c.paint(disc(0, 0, 1), leaf, 1, flat(dull(rng)))
+		c.paint(disc(1), leaf, 1, flat(dull(rng)))
 	}
 	return box
 }

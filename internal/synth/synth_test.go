@@ -67,7 +67,7 @@ func TestPaintCoversTheAreaAndReturnsTheBoxOfAShape(t *testing.T) {
 	if want := imaging.Centred(100, 80, 20, 60); box != want {
 		t.Errorf("a turned oblong has the box %v, want %v", box, want)
 	}
-	c.paint(disc(0, 0, 1), pose{x: 200.3, y: 120.6, scaleX: 25, scaleY: 25}, 1, flat(colour{0, 1, 0}))
+	c.paint(disc(1), pose{x: 200.3, y: 120.6, scaleX: 25, scaleY: 25}, 1, flat(colour{0, 1, 0}))
 	c.blur(1)
 	area := 0.0
 	for _, p := range &c.pix {

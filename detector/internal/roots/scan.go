@@ -177,13 +177,11 @@ func isPeak(scores []float32, i, cols int) bool {
 }
 
 func (w *scanWorker) keep(p Peak, limit int) {
-	peaks := append(w.peaks[p.View], p)
-	if len(peaks) >= 2*limit {
+	w.peaks[p.View] = append(w.peaks[p.View], p)
+	if peaks := w.peaks[p.View]; len(peaks) >= 2*limit {
 		slices.SortFunc(peaks, strongerFirst)
-		peaks = peaks[:limit]
-		w.floors[p.View] = peaks[limit-1].Score
+		w.peaks[p.View], w.floors[p.View] = peaks[:limit], peaks[limit-1].Score
 	}
-	w.peaks[p.View] = peaks
 }
 
 // AppendWindow appends the cells of the window whose top left cell is (x, y).
