@@ -271,10 +271,10 @@ func complete(it *Item, r *record, classOf map[string]int, frame Frame) []Proble
 		it.Width, it.Height = header.Width, header.Height
 		turned := header.Orientation >= 5
 		fitsStored := turned && r.width == it.Height && r.height == it.Width && r.width != r.height
-		if it.stored = frame == FrameStored || fitsStored && frame != FrameUpright; it.stored && turned {
+		if it.Stored = frame == FrameStored || fitsStored && frame != FrameUpright; it.Stored && turned {
 			it.Width, it.Height = it.Height, it.Width
 		}
-		if fitsStored && it.stored && frame != FrameStored {
+		if fitsStored && it.Stored && frame != FrameStored {
 			note(r.line, "EXIF rotation not applied", "the size declared for %s fits it only as stored", it.Name)
 		} else if (r.width != 0 || r.height != 0) && (r.width != it.Width || r.height != it.Height) {
 			note(r.line, "the picture's own size used", "%s is %d x %d, not %d x %d as declared", it.Name, it.Width, it.Height, r.width, r.height)

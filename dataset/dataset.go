@@ -41,9 +41,10 @@ type Item struct {
 	// Unlabelled marks a picture with no label file. It is not known to be
 	// background, so it must be neither mined for negatives nor scored.
 	Unlabelled bool
+	// Stored says that the boxes refer to the picture as stored, not as EXIF turns it.
+	Stored bool
 
-	stored bool  // the boxes refer to the picture as stored, not as EXIF turns it
-	err    error // why the picture could not be found or read
+	err error // why the picture could not be found or read
 }
 
 // Object is one labelled box.
@@ -90,7 +91,7 @@ func (it *Item) Load() (*imaging.Image, error) {
 	switch {
 	case it.err != nil:
 		return nil, it.err
-	case it.stored:
+	case it.Stored:
 		return imaging.LoadStored(it.Path)
 	}
 	return imaging.Load(it.Path)

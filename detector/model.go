@@ -26,6 +26,9 @@ func New(content *stored.Detector) (*Model, error) {
 	return &Model{content: content, plan: roots.NewPlan(content.Roots)}, nil
 }
 
+// Content is how the packages below this one read a model. They must not change it.
+func (m *Model) Content() *stored.Detector { return m.content }
+
 // Load reads a model that [Model.Save] wrote, in this or any earlier release.
 func Load(path string) (*Model, error) {
 	f, err := modelfile.Read(path)

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	storedModel = "../testdata/detector-v1.hdet"
-	toyScene    = "../testdata/toy-scene.png"
+	storedModel  = "../testdata/detector-v1.hdet"
+	compactModel = "../testdata/detector-v1-compact-parts.hdet"
+	toyScene     = "../testdata/toy-scene.png"
 )
 
 func must[T any](value T, err error) T {
@@ -26,10 +27,16 @@ func must[T any](value T, err error) T {
 }
 
 func TestVersion1StillFindsItsObjects(t *testing.T) {
+	t.Run("roots", func(t *testing.T) { expectToys(t, must(Load(storedModel)), 0) })
+	t.Run("compact with parts", func(t *testing.T) { expectToys(t, must(Load(compactModel)), 3) })
+}
+
+func expectToys(t *testing.T, m *Model, parts int) {
+	t.Helper()
 	want := map[string]imaging.Box{
 		"disc-down": imaging.Centred(40, 50, 44, 44), "disc-across": imaging.Centred(100, 36, 34, 34), "wedge": imaging.Centred(150, 62, 28, 56),
 	}
-	m, scene := must(Load(storedModel)), must(imaging.Load(toyScene))
+	scene := must(imaging.Load(toyScene))
 	if got := m.Groups(); !reflect.DeepEqual(got, [][]string{{"disc-across", "disc-down"}, {"wedge"}}) {
 		t.Errorf("groups %v", got)
 	}
@@ -39,20 +46,27 @@ func TestVersion1StillFindsItsObjects(t *testing.T) {
 			t.Fatalf("%+v: found %v", options, found)
 		}
 		for _, d := range found {
-			if d.Box.IoU(want[d.Class]) < 0.75 {
+			if d.Box.IoU(want[d.Class]) < 0.75 || len(d.Parts) != parts {
 				t.Errorf("%+v: %v is not at %v", options, d, want[d.Class])
+			}
+			for _, part := range d.Parts {
+				if part.Intersect(d.Box).Area() < part.Area()/3 {
+					t.Errorf("the part %v lies off %v", part, d.Box)
+				}
 			}
 		}
 	}
 }
 
 func TestSavingKeepsEverything(t *testing.T) {
-	m, path := must(Load(storedModel)), filepath.Join(t.TempDir(), "copy.hdet")
-	if err := m.Save(path); err != nil {
-		t.Fatal(err)
-	}
-	if !reflect.DeepEqual(must(Load(path)).content, m.content) {
-		t.Error("the copy differs")
+	for _, file := range []string{storedModel, compactModel} {
+		m, path := must(Load(file)), filepath.Join(t.TempDir(), "copy.hdet")
+		if err := m.Save(path); err != nil {
+			t.Fatal(err)
+		}
+		if !reflect.DeepEqual(must(Load(path)).content, m.content) {
+			t.Errorf("the copy of %s differs", file)
+		}
 	}
 }
 
@@ -95,7 +109,7 @@ func TestBadFilesAreNamed(t *testing.T) {
 
 // Whatever settings pass validation must also be safe to run.
 func FuzzSettings(f *testing.F) {
-	file, picture := must(modelfile.Read(storedModel)), imaging.Resize(must(imaging.Load(toyScene)), 66, 39)
+	file, picture := must(modelfile.Read(compactModel)), imaging.Resize(must(imaging.Load(toyScene)), 66, 39)
 	f.Add([]byte(file.Settings))
 	f.Add(bytes.ReplaceAll(file.Settings, []byte(`"Group":1`), []byte(`"Group":0`)))
 	f.Fuzz(func(t *testing.T, settings []byte) {

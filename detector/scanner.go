@@ -20,6 +20,9 @@ type Detection struct {
 	Score float64
 	// Box lies within the picture.
 	Box imaging.Box
+	// Parts holds the boxes of the deformable parts, if the model has any. They may
+	// stick out of the picture.
+	Parts []imaging.Box
 }
 
 // Options are the settings of a [Scanner]. The zero value works.
@@ -63,7 +66,7 @@ func (s *Scanner) Detect(ctx context.Context, picture *imaging.Image) ([]Detecti
 	}
 	detections := make([]Detection, len(found))
 	for i, f := range found {
-		detections[i] = Detection{Class: s.model.content.Classes[f.Class].Name, Score: f.Score, Box: f.Box}
+		detections[i] = Detection{Class: s.model.content.Classes[f.Class].Name, Score: f.Score, Box: f.Box, Parts: append([]imaging.Box(nil), f.Parts...)}
 	}
 	return detections, nil
 }

@@ -1,6 +1,7 @@
 package features
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/hierdet/hdet/internal/kernel"
@@ -69,6 +70,9 @@ func (b *Background) Mean() []float32 {
 }
 
 func (b *Background) mean() []float32 {
+	if b.covariances != nil {
+		return slices.Clone(b.covariances.mean)
+	}
 	mean := make([]float32, b.channels)
 	for c, sum := range b.sums {
 		mean[c] = float32(float64(sum) / ByteScale / float64(max(b.cells, 1)))

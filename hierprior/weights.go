@@ -30,6 +30,8 @@ type Problem struct {
 	// Variances holds the prior variance of each term. Zero switches a term off.
 	Variances []float64
 	Examples  []Example
+	// Features is the length of a term's weights if there are no examples to tell it.
+	Features int
 }
 
 // Term is one summand of a classifier. It scores features x, taken as bytes, as
@@ -105,7 +107,7 @@ func (p Problem) Solve(ctx context.Context, seed uint64) (Solution, error) {
 }
 
 func newDual(p Problem) *dual {
-	n, terms, dim := len(p.Examples), len(p.Variances), 0
+	n, terms, dim := len(p.Examples), len(p.Variances), p.Features
 	if n > 0 {
 		dim = len(p.Examples[0].Features)
 	}

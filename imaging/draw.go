@@ -20,6 +20,8 @@ type Mark struct {
 	// Text may be empty. Latin, Greek and Cyrillic letters can be drawn.
 	Text   string
 	Colour color.RGBA
+	// Thin asks for a finer line.
+	Thin bool
 }
 
 // Colour returns the i-th of a sequence of bright colours in which neighbours differ clearly.
@@ -65,7 +67,10 @@ func (m *Image) Draw(marks []Mark) (*Image, error) {
 		}
 	}
 	for i, r := range slices.Backward(frames) {
-		if !r.Empty() {
+		if line := line; !r.Empty() {
+			if marks[i].Thin {
+				line = max(line/3, 1)
+			}
 			fill(image.Rect(r.Min.X, r.Min.Y, r.Max.X, r.Min.Y+line), marks[i].Colour)
 			fill(image.Rect(r.Min.X, r.Max.Y-line, r.Max.X, r.Max.Y), marks[i].Colour)
 			fill(image.Rect(r.Min.X, r.Min.Y, r.Min.X+line, r.Max.Y), marks[i].Colour)

@@ -37,7 +37,7 @@ func TestTheLineLiesOutsideTheBoxAndTheCaptionAbove(t *testing.T) {
 
 func TestBoxesThatCoverNothingAreNotDrawn(t *testing.T) {
 	for _, box := range []Box{{}, {200, 0, 5, 5}, {10, 10, -5, 5}, {math.NaN(), 0, 5, 5}, {math.Inf(-1), 0, math.Inf(1), 5}} {
-		if hull, n := painted(t, Mark{box, "text", Colour(0)}); n != 0 {
+		if hull, n := painted(t, Mark{Box: box, Text: "text", Colour: Colour(0)}); n != 0 {
 			t.Errorf("%v painted %v", box, hull)
 		}
 	}

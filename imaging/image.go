@@ -6,6 +6,8 @@ package imaging
 type Image struct {
 	Width, Height, Channels int
 	Pix                     []uint8
+	// Lost is the part that a damaged file did not hold, or the zero Box.
+	Lost Box
 }
 
 // New returns a black image.

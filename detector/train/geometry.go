@@ -1,10 +1,10 @@
 package train
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/hierdet/hdet/detector/internal/roots"
 	"github.com/hierdet/hdet/features"
@@ -13,38 +13,37 @@ import (
 
 // instance is a box that is learned from.
 type instance struct {
-	object
-	photo    int
-	portrait []uint8
-	// views holds the view of the box, and that of its mirror image or noView.
-	views [2]int
+	Class, Photo int
+	Box          imaging.Box
+	// Views holds the view of the box, and that of its mirror image or noView.
+	Views [2]int
 }
 
 const (
 	noView       = -1
-	maxInstances = 1500 // of one class; its other boxes count only where the scan finds them
+	maxInstances = 2500 // of one class; its other boxes count only where the scan finds them
 	maxShapes    = 7
 	maxAspect    = 6.0
 )
 
 // chooseGeometry settles the grids, the template shapes and the instances.
-func (t *trainer) chooseGeometry(context.Context) error {
+func (t *trainer) chooseGeometry(colour bool) {
 	var sizes, aspects, diagonals []float64
-	for _, p := range t.photos {
-		diagonals = append(diagonals, math.Hypot(p.bounds.W, p.bounds.H))
-		for _, o := range p.objects {
-			sizes, aspects = append(sizes, roots.Size(o.box)), append(aspects, logAspect(o.box))
+	for _, p := range t.Photos {
+		diagonals = append(diagonals, math.Hypot(p.Bounds.W, p.Bounds.H))
+		for _, o := range p.Objects {
+			sizes, aspects = append(sizes, roots.Size(o.Box)), append(aspects, logAspect(o.Box))
 		}
 	}
 	// Templates are as fine as the small objects allow, and crops as the usual ones do.
 	side := clamp(quantile(sizes, 0.1)/4.4, 4, 7)
 	usual := quantile(sizes, 0.5)
-	crop := roots.Crop{Spec: features.Spec{Cell: 4, Colour: true}, Side: 2 + clamp(int(usual/3.5), 6, 10)}
+	crop := roots.Crop{Spec: features.Spec{Cell: 4, Colour: colour}, Unit: 8, Side: 2 + clamp(int(usual/3.5), 6, 10)}
 	if usual >= 8*float64(crop.Side-2) {
 		crop.Spec.Cell = 8
 	}
-	t.model = &roots.Model{
-		Coarse:          features.Spec{Cell: 4, Colour: true},
+	t.Model = &roots.Model{
+		Coarse:          features.Spec{Cell: 4, Colour: colour},
 		LevelsPerOctave: 4,
 		Diagonal:        quantile(diagonals, 0.5),
 		Crop:            crop,
@@ -52,45 +51,51 @@ func (t *trainer) chooseGeometry(context.Context) error {
 	}
 	for _, aspect := range clusterAspects(aspects) {
 		w, h := side*math.Exp(aspect/2), side*math.Exp(-aspect/2)
-		t.model.Shapes = append(t.model.Shapes, roots.Shape{Cols: int(math.Round(w)) + 2, Rows: int(math.Round(h)) + 2, Width: w, Height: h})
+		t.Model.Shapes = append(t.Model.Shapes, roots.Shape{Cols: int(math.Round(w)) + 2, Rows: int(math.Round(h)) + 2, Width: w, Height: h})
 	}
 	t.chooseInstances(0.7 * roots.MinPitch * side)
-	return nil
 }
 
 // chooseInstances takes up to maxInstances boxes of each class, and none that is
 // too small for any template unless its class has no other.
 func (t *trainer) chooseInstances(smallest float64) {
-	reachable := make([]bool, len(t.classes))
-	for _, p := range t.photos {
-		for _, o := range p.objects {
-			reachable[o.class] = reachable[o.class] || isTaught(&p) && roots.Size(o.box) >= smallest
+	reachable := make([]bool, len(t.Classes))
+	for _, p := range t.Photos {
+		for _, o := range p.Objects {
+			reachable[o.Class] = reachable[o.Class] || isTaught(&p) && roots.Size(o.Box) >= smallest
 		}
 	}
-	small, all := 0, 0
-	for i := range t.photos {
-		p := &t.photos[i]
-		p.first = len(t.instances)
-		for _, o := range p.objects {
-			c := &t.classes[o.class]
+	var small []string
+	all := 0
+	for i := range t.Photos {
+		p := &t.Photos[i]
+		p.First = len(t.Instances)
+		for _, o := range p.Objects {
+			c := &t.Classes[o.Class]
 			all++
-			if roots.Size(o.box) < smallest {
-				if small++; reachable[o.class] {
+			if roots.Size(o.Box) < smallest {
+				if small = append(small, t.data.Items[p.Item].Name); reachable[o.Class] {
 					continue
 				}
 			}
-			if c.taught < maxInstances {
-				t.instances = append(t.instances, instance{object: o, photo: i})
+			if c.Taught < maxInstances {
+				t.Instances = append(t.Instances, instance{Class: o.Class, Photo: i, Box: o.Box})
 				if isTaught(p) {
-					c.taught++
+					c.Taught++
 				}
 			}
 		}
-		p.end = len(t.instances)
+		p.End = len(t.Instances)
 	}
-	if small > 0 {
-		t.warn(fmt.Sprintf("%d of %d boxes are smaller than %.0f pixels across, which no template reaches: recall cannot exceed %.3f",
-			small, all, smallest, 1-float64(small)/float64(all)))
+	if n := len(small); n > 0 {
+		slices.Sort(small)
+		small = slices.Compact(small)
+		where := strings.Join(small[:min(len(small), 3)], ", ")
+		if len(small) > 3 {
+			where += fmt.Sprintf(" and %d more photos", len(small)-3)
+		}
+		t.warn(fmt.Sprintf("%d of %d boxes are smaller than %.0f pixels across, which no template reaches, so recall cannot exceed %.3f; they are in %s",
+			n, all, smallest*float64(t.Shrink), 1-float64(n)/float64(all), where))
 	}
 }
 
@@ -154,18 +159,18 @@ func quantile(values []float64, q float64) float64 {
 // often than slips in labelling explain.
 func (t *trainer) overlappingClasses() [][2]int {
 	seen := map[[2]int]int{}
-	for _, p := range t.photos {
-		for i, a := range p.objects {
-			for _, b := range p.objects[:i] {
-				if a.class != b.class && a.box.IoU(b.box) > 0.4 {
-					seen[[2]int{min(a.class, b.class), max(a.class, b.class)}]++
+	for _, p := range t.Photos {
+		for i, a := range p.Objects {
+			for _, b := range p.Objects[:i] {
+				if a.Class != b.Class && a.Box.IoU(b.Box) > 0.4 {
+					seen[[2]int{min(a.Class, b.Class), max(a.Class, b.Class)}]++
 				}
 			}
 		}
 	}
 	var pairs [][2]int
 	for pair, n := range seen {
-		if 50*n >= min(t.classes[pair[0]].boxes, t.classes[pair[1]].boxes) {
+		if 50*n >= min(t.Classes[pair[0]].Boxes, t.Classes[pair[1]].Boxes) {
 			pairs = append(pairs, pair)
 		}
 	}
@@ -176,21 +181,21 @@ func (t *trainer) overlappingClasses() [][2]int {
 // chooseSuppression lets each group's detections overlap as far as its labelled
 // objects do.
 func (t *trainer) chooseSuppression() {
-	ious, covers := make([][]float64, len(t.model.Groups)), make([][]float64, len(t.model.Groups))
-	for _, p := range t.photos {
-		for i, a := range p.objects {
-			g, iou, cover := t.classes[a.class].group, 0.0, 0.0
-			for j, b := range p.objects {
-				if i != j && t.classes[b.class].group == g && !t.model.MayOverlap(a.class, b.class) {
-					iou = max(iou, a.box.IoU(b.box))
-					cover = max(cover, a.box.Intersect(b.box).Area()/min(a.box.Area(), b.box.Area()))
+	ious, covers := make([][]float64, len(t.Model.Groups)), make([][]float64, len(t.Model.Groups))
+	for _, p := range t.Photos {
+		for i, a := range p.Objects {
+			g, iou, cover := t.Classes[a.Class].Group, 0.0, 0.0
+			for j, b := range p.Objects {
+				if i != j && t.Classes[b.Class].Group == g && !t.Model.MayOverlap(a.Class, b.Class) {
+					iou = max(iou, a.Box.IoU(b.Box))
+					cover = max(cover, a.Box.Intersect(b.Box).Area()/min(a.Box.Area(), b.Box.Area()))
 				}
 			}
 			ious[g], covers[g] = append(ious[g], iou), append(covers[g], cover)
 		}
 	}
-	for g := range t.model.Groups {
-		t.model.Groups[g].MaxIoU = clamp(quantile(ious[g], 0.95), 0.3, 0.55)
-		t.model.Groups[g].MaxCover = clamp(quantile(covers[g], 0.85)+0.1, 0.6, 1)
+	for g := range t.Model.Groups {
+		t.Model.Groups[g].MaxIoU = clamp(quantile(ious[g], 0.95), 0.3, 0.55)
+		t.Model.Groups[g].MaxCover = clamp(quantile(covers[g], 0.85)+0.1, 0.6, 1)
 	}
 }

@@ -7,34 +7,39 @@ import (
 	"slices"
 
 	"github.com/hierdet/hdet/detector/internal/roots"
+	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/hierprior"
 	"github.com/hierdet/hdet/internal/kernel"
 )
 
-func (t *trainer) chooseGroups(ctx context.Context, likenesses []likeness) error {
-	tree := hierprior.Singletons(len(t.classes))
-	var err error
-	if t.Tree != nil {
-		tree, err = t.givenTree()
-	} else if t.Prior == Tree {
-		tree, err = hierprior.NewSampler(tree, directions(likenesses).Evidence, 1, t.Seed).Best(ctx, 60)
+func (t *trainer) chooseTree(ctx context.Context) (hierprior.Tree, error) {
+	tree := hierprior.Singletons(len(t.Classes))
+	switch {
+	case t.Tree != nil:
+		return t.givenTree()
+	case t.Prior == Tree:
+		return hierprior.NewSampler(tree, directions(t.Notes.Classes).Evidence, 1, t.Seed).Best(ctx, 60)
 	}
-	if err != nil {
-		return err
-	}
+	return tree, nil
+}
+
+// plant makes the tree the model's, and settles what follows from it.
+func (t *trainer) plant(tree hierprior.Tree) {
+	t.Model.Groups = nil
 	for g, members := range tree.Groups() {
-		t.model.Groups = append(t.model.Groups, roots.Group{Classes: members})
+		t.Model.Groups = append(t.Model.Groups, roots.Group{Classes: members})
 		for _, c := range members {
-			t.classes[c].group = g
+			t.Classes[c].Group = g
 		}
 	}
-	return nil
+	t.chooseMirroring()
+	t.chooseSuppression()
 }
 
 // givenTree reads the user's groups. They may name classes that are not learned,
 // but not classes that the data set lacks.
 func (t *trainer) givenTree() (hierprior.Tree, error) {
-	labels := []int(hierprior.Singletons(len(t.classes)))
+	labels := []int(hierprior.Singletons(len(t.Classes)))
 	named := map[string]bool{}
 	for g, names := range t.Tree {
 		for _, name := range names {
@@ -45,8 +50,8 @@ func (t *trainer) givenTree() (hierprior.Tree, error) {
 				return nil, fmt.Errorf("the tree names the class %q twice", name)
 			}
 			named[name] = true
-			if c := slices.IndexFunc(t.classes, func(c class) bool { return c.name == name }); c >= 0 {
-				labels[c] = len(t.classes) + g
+			if c := slices.IndexFunc(t.Classes, func(c class) bool { return c.Name == name }); c >= 0 {
+				labels[c] = len(t.Classes) + g
 			}
 		}
 	}
@@ -54,28 +59,28 @@ func (t *trainer) givenTree() (hierprior.Tree, error) {
 }
 
 // directions compares the classes' mean portraits.
-func directions(likenesses []likeness) hierprior.Directions {
+func directions(likenesses []stored.ClassNotes) hierprior.Directions {
 	n := len(likenesses)
 	d := hierprior.Directions{Shared: 0.75, Dimensions: 40, Cosines: make([][]float64, n), Reliability: make([]float64, n)}
 
 	// A class with few boxes is taken to be as distinct as the others usually are.
 	noiseToSignal := []float64{}
 	for _, l := range likenesses {
-		if signal := norm2(l.mean) - l.spread/float64(l.count); l.count >= 4 && signal > 0 {
-			noiseToSignal = append(noiseToSignal, l.spread/signal)
+		if signal := norm2(l.Mean) - l.Spread/float64(l.Count); l.Count >= 4 && signal > 0 {
+			noiseToSignal = append(noiseToSignal, l.Spread/signal)
 		}
 	}
 	usual := 1.0
 	if len(noiseToSignal) > 0 {
 		usual = quantile(noiseToSignal, 0.5)
 	}
-	units := kernel.NewMatrix(n, len(likenesses[0].mean))
+	units := kernel.NewMatrix(n, len(likenesses[0].Mean))
 	for c, l := range likenesses {
-		length2 := max(norm2(l.mean), 1e-9)
-		kernel.Axpy(units.Row(c), float32(1/math.Sqrt(length2)), l.mean)
-		d.Reliability[c] = 1 / (1 + usual/float64(l.count))
-		if l.count >= 4 {
-			d.Reliability[c] = clamp(1-l.spread/float64(l.count)/length2, 0.02, 1)
+		length2 := max(norm2(l.Mean), 1e-9)
+		kernel.Axpy(units.Row(c), float32(1/math.Sqrt(length2)), l.Mean)
+		d.Reliability[c] = 1 / (1 + usual/float64(l.Count))
+		if l.Count >= 4 {
+			d.Reliability[c] = clamp(1-l.Spread/float64(l.Count)/length2, 0.02, 1)
 		}
 	}
 	removeCommon(units, d.Reliability)
@@ -84,7 +89,7 @@ func directions(likenesses []likeness) hierprior.Directions {
 	for c := range n {
 		for k, x := range cosines.Row(c) {
 			// Portraits are warped square, so they do not show that two shapes differ.
-			apart := likenesses[c].aspect - likenesses[k].aspect
+			apart := likenesses[c].Aspect - likenesses[k].Aspect
 			d.Cosines[c] = append(d.Cosines[c], float64(x)*math.Exp(-apart*apart/2))
 		}
 	}

@@ -6,38 +6,33 @@ import (
 	"slices"
 
 	"github.com/hierdet/hdet/dataset"
-	"github.com/hierdet/hdet/detector"
 	"github.com/hierdet/hdet/detector/internal/roots"
 	"github.com/hierdet/hdet/eval"
 )
 
-// scoreHeldOut measures AP on the held-out photos, and suggests a threshold from
-// all photos that have verdicts.
-func (t *trainer) scoreHeldOut(verdicts [][]roots.Verdict) error {
-	found := make([][]roots.Found, len(verdicts))
-	var decider roots.Decider
-	var tried, held []int
-	for i := range verdicts {
-		if verdicts[i] == nil {
-			continue
-		}
-		found[i] = decider.Decide(nil, t.model, verdicts[i], detector.WeakThreshold)
-		if tried = append(tried, i); !isTaught(&t.photos[i]) {
-			held = append(held, i)
-		}
-	}
-	t.threshold = t.suggestThreshold(tried, found)
+// scoreHeldOut measures AP on the held-out photos, and warns of what was not learned.
+func (t *trainer) scoreHeldOut(result *Result) (err error) {
+	held := t.photosWhere(func(p *photo) bool { return p.Tried && !isTaught(p) })
 	if len(held) == 0 {
 		t.warn("there are too few labelled photos to hold any out, so the model is untested")
 		return nil
 	}
-	result, err := t.score(held, found)
+	if result.HeldOut, err = t.score(held, t.Found); err != nil {
+		return err
+	}
+	result.HeldOutImages = len(held)
+	if result.HeldOut.MAP < 0.05 {
+		t.warn(fmt.Sprintf("the held-out AP is only %.3f: the objects may be too small or too varied for templates, or the boxes may not fit the photos", result.HeldOut.MAP))
+	}
+	tried, err := t.score(t.photosWhere(wasTried), t.Found)
 	if err != nil {
 		return err
 	}
-	t.result.HeldOut, t.result.HeldOutImages = result, len(held)
-	if result.MAP < 0.05 {
-		t.warn(fmt.Sprintf("the held-out AP is only %.3f: the objects may be too small or too varied for templates, or the boxes may not fit the photos", result.MAP))
+	const uselessAP, leastBoxes = 0.01, 3
+	for _, c := range tried.Classes {
+		if c.AP < uselessAP && c.Boxes >= leastBoxes {
+			t.warn(fmt.Sprintf("class %q learned nothing: its AP is %.3f on %d boxes that were left out", c.Name, c.AP, c.Boxes))
+		}
 	}
 	return nil
 }
@@ -45,40 +40,44 @@ func (t *trainer) scoreHeldOut(verdicts [][]roots.Verdict) error {
 // score evaluates the learned classes on some photos.
 func (t *trainer) score(photos []int, found [][]roots.Found) (*eval.Result, error) {
 	truth := &dataset.Dataset{Name: t.data.Name, Classes: t.data.Classes}
-	learned := make([]bool, len(truth.Classes))
-	for _, c := range t.classes {
-		learned[slices.Index(truth.Classes, c.name)] = true
+	var learned []string
+	for _, c := range t.Classes {
+		learned = append(learned, c.Name)
 	}
-	detections := make([][]eval.Detection, len(photos))
+	detections, shrink := make([][]eval.Detection, len(photos)), float64(t.Shrink)
 	for k, i := range photos {
-		item := *t.photos[i].item
-		item.Objects = slices.DeleteFunc(slices.Clone(item.Objects), func(o dataset.Object) bool { return !learned[o.Class] })
-		truth.Items = append(truth.Items, item)
+		truth.Items = append(truth.Items, t.data.Items[t.Photos[i].Item])
 		for _, f := range found[i] {
-			detections[k] = append(detections[k], eval.Detection{Class: t.classes[f.Class].name, Score: f.Score, Box: f.Box})
+			detections[k] = append(detections[k], eval.Detection{Class: learned[f.Class], Score: f.Score, Box: f.Box.Scale(shrink, shrink)})
 		}
 	}
-	return eval.Score(truth, detections, eval.Options{})
+	return eval.Score(truth, detections, eval.Options{Classes: learned})
+}
+
+// hits tells for each detection in a photo whether it is the best on an object of its class.
+func (t *trainer) hits(photo int) []bool {
+	left, hits := slices.Clone(t.Photos[photo].Objects), make([]bool, len(t.Found[photo]))
+	for i, f := range t.Found[photo] {
+		if k := slices.IndexFunc(left, func(o object) bool { return o.Class == f.Class && o.Box.IoU(f.Box) >= 0.5 }); k >= 0 {
+			left, hits[i] = slices.Delete(left, k, k+1), true
+		}
+	}
+	return hits
 }
 
 // suggestThreshold returns the score at which F1 is highest. For calibrated
 // scores that is half the best F1, which is steadier than where the best falls.
-func (t *trainer) suggestThreshold(photos []int, found [][]roots.Found) float64 {
+func (t *trainer) suggestThreshold() float64 {
 	type ranked struct {
 		score float64
 		hit   bool
 	}
 	var all []ranked
 	objects := 0
-	for _, i := range photos {
-		left := slices.Clone(t.photos[i].objects)
-		objects += len(left)
-		for _, f := range found[i] {
-			k := slices.IndexFunc(left, func(o object) bool { return o.class == f.Class && o.box.IoU(f.Box) >= 0.5 })
-			if k >= 0 {
-				left = slices.Delete(left, k, k+1)
-			}
-			all = append(all, ranked{f.Score, k >= 0})
+	for _, i := range t.photosWhere(wasTried) {
+		objects += len(t.Photos[i].Objects)
+		for k, hit := range t.hits(i) {
+			all = append(all, ranked{t.Found[i][k].Score, hit})
 		}
 	}
 	if objects == 0 {

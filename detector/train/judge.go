@@ -2,46 +2,76 @@ package train
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/hierdet/hdet/detector/internal/roots"
+	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/internal/parallel"
 )
 
 // noFold stands for the fit that leaves nothing out.
 const noFold = -1
 
-// fit is the judge as learned without one fold.
+// fit is the model with its last judge learned without one fold.
 type fit struct {
-	without       int
-	model         *roots.Model
-	discriminants []*discriminant // by group; nil for a class that is alone
+	Without int
+	Model   *roots.Model
 }
 
-// fitJudge fits the second stage several times without a fold, for the sake of
-// calibration and the held-out figure, and once to everything.
-func (t *trainer) fitJudge(ctx context.Context) error {
-	fits, err := t.crossFit(ctx, t.trialFolds())
-	if err != nil {
-		return err
+func (f *fit) judge() *roots.Judge { return &f.Model.Judges[len(f.Model.Judges)-1] }
+
+func (t *trainer) addJudge(parts roots.Parts) *roots.Judge {
+	m := t.Model
+	m.Judges = append(m.Judges, roots.Judge{Parts: parts, Groups: make([]roots.GroupWeights, len(m.Groups)), Views: make([]roots.ViewWeights, len(m.Views))})
+	return &m.Judges[len(m.Judges)-1]
+}
+
+// fitRootJudge trains the first judge, in one round if all candidates fit the budget.
+func (t *trainer) fitRootJudge(ctx context.Context) error {
+	t.addJudge(roots.Parts{})
+	return t.trainJudge(ctx, "the judge", 2)
+}
+
+// trainJudge gathers samples and fits the last judge to them, in turns. The final
+// turn fits it several times without a fold, for the sake of calibration and the
+// held-out figure, and once to everything.
+func (t *trainer) trainJudge(ctx context.Context, name string, rounds int) error {
+	share := 0.8 / float64(rounds)
+	for round := range rounds {
+		samples, complete, err := t.gatherSamples(ctx, round, fmt.Sprintf("gathering samples for %s, round %d", name, round+1), share/2)
+		if err != nil {
+			return err
+		}
+		last := round == rounds-1 || complete && t.lastJudge() == 0
+		folds := []int{heldOut}
+		if last {
+			folds = append([]int{noFold}, t.trialFolds()...)
+		}
+		fits, err := t.crossFit(ctx, samples, folds, "fitting "+name, share/2)
+		if err != nil {
+			return err
+		}
+		if t.Model = fits[0].Model; last {
+			t.Trials = fits[1:]
+			break
+		}
 	}
-	final, trials := fits[0], fits[1:]
-	t.model = final.model
-	verdicts := t.judgeFolds(trials)
-	t.calibrate(verdicts)
-	return t.scoreHeldOut(verdicts)
+	return t.review(ctx)
 }
 
 // trialFolds returns the folds to leave out in turn: the held-out one, and others
 // until they hold enough objects to calibrate on.
 func (t *trainer) trialFolds() []int {
-	const enough = 600
+	enough := 600
 	var objects [folds]int
 	total := 0
-	for _, p := range t.photos {
-		total += len(p.objects)
-		if p.scanned {
-			objects[p.fold] += len(p.objects)
+	for _, p := range t.Photos {
+		if p.Turn == 0 {
+			total += len(p.Objects)
+		}
+		if canBeTried(&p) {
+			objects[p.Fold] += len(p.Objects)
 		}
 	}
 	var chosen []int
@@ -53,106 +83,125 @@ func (t *trainer) trialFolds() []int {
 	return chosen
 }
 
-// crossFit returns the fit to everything, and then one without each given fold.
-func (t *trainer) crossFit(ctx context.Context, leftOut []int) ([]fit, error) {
-	groups := len(t.model.Groups)
+// canBeTried reports whether a photo can serve to test a fit that left out its fold.
+func canBeTried(p *photo) bool { return p.Scanned && p.Turn == 0 }
+
+// groupFit is what a group learns from its positives alone, in each fit.
+type groupFit struct {
+	Weights []roots.GroupWeights
+	// Notes and Means are those of the fit to everything.
+	Notes stored.GroupNotes
+	Means []stored.ClassMean
+}
+
+// crossFit returns a fit without each of the given folds.
+func (t *trainer) crossFit(ctx context.Context, samples []sample, leftOut []int, label string, share float64) ([]fit, error) {
+	groups := len(t.Model.Groups)
 	var fits []fit
-	for _, fold := range append([]int{noFold}, leftOut...) {
-		m := *t.model
-		m.Groups, m.Views = slices.Clone(m.Groups), slices.Clone(m.Views)
-		fits = append(fits, fit{without: fold, model: &m, discriminants: make([]*discriminant, groups)})
+	for _, fold := range leftOut {
+		fits = append(fits, fit{Without: fold, Model: t.Model.Clone()})
 	}
-	positives := make([][]*sample, groups)
-	for i := range t.samples {
-		if s := &t.samples[i]; s.role == roleObject {
-			g := t.classes[s.class].group
-			positives[g] = append(positives[g], s)
-		}
+	byGroup := make([][]*sample, groups)
+	for i := range samples {
+		g := t.Model.Views[samples[i].View].Group
+		byGroup[g] = append(byGroup[g], &samples[i])
 	}
-	t.meter.begin("telling siblings apart", len(fits)*groups, 0.05)
-	err := parallel.For(ctx, t.Jobs, len(fits)*groups, func(_, i int) error {
+	step := t.nextStep("groups")
+	if leftOut[0] == noFold {
+		t.Notes.Groups, t.Notes.Classes = make([]stored.GroupNotes, groups), slices.Clone(t.Notes.Classes)
+	}
+	t.meter.begin("telling siblings apart", groups, share/3)
+	err := parallel.For(ctx, t.Jobs, groups, func(_, g int) error {
 		defer t.meter.advance(1)
-		return t.fitGroup(&fits[i/groups], i%groups, positives[i%groups])
+		result, err := remember(step, g, func() (groupFit, error) { return t.fitGroup(g, byGroup[g], leftOut) })
+		for i, w := range result.Weights {
+			fits[i].judge().Groups[g] = w
+		}
+		for i, mean := range result.Means {
+			t.Notes.Groups[g], t.Notes.Classes[t.Model.Groups[g].Classes[i]].Crop = result.Notes, mean
+		}
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	for g := range groups {
-		if fits[0].discriminants[g] == nil {
+	// Without a global term, each group is a problem of its own.
+	problems := byGroup
+	if t.presenceGlobalVariance() > 0 {
+		problems = [][]*sample{slices.Concat(byGroup...)}
+	}
+	step = t.nextStep("presence")
+	t.meter.begin(label, len(fits)*len(problems), 2*share/3)
+	return fits, parallel.For(ctx, t.Jobs, len(fits)*len(problems), func(_, i int) error {
+		defer t.meter.advance(1)
+		f, k := &fits[i%len(fits)], i/len(fits)
+		first, end := k, k+1
+		if len(problems) == 1 {
+			end = groups
+		}
+		weights, err := remember(step, i, func() (presence, error) { return t.fitPresence(ctx, f, first, end, problems[k]) })
+		if err == nil {
+			weights.store(f, first, end)
+		}
+		return err
+	})
+}
+
+// fitGroup fits a group's box regression and its siblings' discriminant.
+func (t *trainer) fitGroup(g int, samples []*sample, leftOut []int) (groupFit, error) {
+	classes := t.Model.Groups[g].Classes
+	samples = slices.DeleteFunc(slices.Clone(samples), func(s *sample) bool { return !s.Positive })
+	var result groupFit
+	var discriminants []*discriminant
+	var trials []trial
+	for _, fold := range leftOut {
+		positives := slices.DeleteFunc(slices.Clone(samples), func(s *sample) bool { return t.Photos[s.Photo].Fold == fold })
+		w := roots.GroupWeights{Anchors: t.Model.Judges[t.lastJudge()].Groups[g].Anchors}
+		var err error
+		if len(leftOut) > 1 || fold == noFold { // mining has no use for it
+			if w.Refine, err = fitRefinement(positives); err != nil {
+				return result, err
+			}
+		}
+		result.Weights = append(result.Weights, w)
+		if len(classes) == 1 && fold != noFold {
 			continue
 		}
-		tempering := chooseTempering(t.siblingTrials(fits[1:], g, positives[g]))
-		for _, f := range fits {
-			f.model.Groups[g].Siblings = f.discriminants[g].temper(tempering)
+		spread := measureSpread(classes, positives, t.Model.Crop.Len())
+		if fold == noFold {
+			if result.Notes, result.Means, err = spread.notes(t.random(streamSketch, g)); err != nil {
+				return result, err
+			}
+		}
+		if len(classes) > 1 {
+			d, err := spread.discriminant()
+			if err != nil {
+				return result, err
+			}
+			discriminants, trials = append(discriminants, d), append(trials, t.siblingTrials(d, classes, samples, fold)...)
 		}
 	}
-	t.meter.begin("fitting the judge", len(fits), 0.05)
-	err = parallel.For(ctx, t.Jobs, len(fits), func(_, i int) error {
-		defer t.meter.advance(1)
-		return t.fitPresence(ctx, fits[i].model, fits[i].without)
-	})
-	return fits, err
+	tempering := chooseTempering(trials)
+	result.Notes.Gain, result.Notes.Shrink = tempering.gain, tempering.shrink
+	for i, d := range discriminants {
+		result.Weights[i].Siblings = d.temper(tempering)
+	}
+	return result, nil
 }
 
-// fitGroup fits what a group learns from its positives alone.
-func (t *trainer) fitGroup(f *fit, g int, positives []*sample) (err error) {
-	group := &f.model.Groups[g]
-	positives = slices.DeleteFunc(slices.Clone(positives), func(s *sample) bool { return t.photos[s.photo].fold == f.without })
-	if group.Refine, err = fitRefinement(positives); err != nil || len(group.Classes) == 1 {
-		return err
-	}
-	byClass := make([][]*sample, len(group.Classes))
-	for _, s := range positives {
-		if !s.found || isAligned(s) {
-			c := slices.Index(group.Classes, s.class)
-			byClass[c] = append(byClass[c], s)
-		}
-	}
-	f.discriminants[g], err = fitDiscriminant(byClass, t.model.Crop.Len())
-	return err
-}
-
-// siblingTrials tries each fit's discriminant on the objects that the scan found
-// in the fold that it did not see.
-func (t *trainer) siblingTrials(fits []fit, g int, positives []*sample) []trial {
+// siblingTrials tries a discriminant on the objects found in the fold that it did not see.
+func (t *trainer) siblingTrials(d *discriminant, classes []int, positives []*sample, fold int) []trial {
 	var trials []trial
-	for _, f := range fits {
-		d := f.discriminants[g]
-		for _, s := range positives {
-			c := slices.Index(t.model.Groups[g].Classes, s.class)
-			if !s.found || t.photos[s.photo].fold != f.without || d.photos[c] == 0 {
-				continue
-			}
-			tr := trial{fit: d, class: c, weight: t.balance(s.class)}
-			for k := range d.length {
-				tr.along = append(tr.along, float64(d.along.At(k, s.crop)))
-			}
-			if isAligned(s) {
-				trials = append(trials, tr)
-			}
+	for _, s := range positives {
+		c := slices.Index(classes, s.Class)
+		if !s.Found || t.Photos[s.Photo].Fold != fold || d.photos[c] == 0 || !isAligned(s) {
+			continue
 		}
+		tr := trial{fit: d, class: c, weight: t.balance(s.Class)}
+		for k := range d.length {
+			tr.along = append(tr.along, float64(d.along.At(k, s.Evidence[:t.Model.Crop.Len()])))
+		}
+		trials = append(trials, tr)
 	}
 	return trials
-}
-
-// judgeFolds returns, for each photo of a fold left out, the verdicts of the fit
-// that did not see it. Other photos have nil.
-func (t *trainer) judgeFolds(fits []fit) [][]roots.Verdict {
-	verdicts := make([][]roots.Verdict, len(t.photos))
-	for _, f := range fits {
-		for i, p := range t.photos {
-			if p.scanned && p.fold == f.without {
-				verdicts[i] = []roots.Verdict{}
-			}
-		}
-		for i := range t.samples {
-			s := &t.samples[i]
-			if p := &t.photos[s.photo]; s.found && p.fold == f.without {
-				var v roots.Verdict
-				f.model.Judge(&v, s.view, s.box, s.crop, p.bounds)
-				verdicts[s.photo] = append(verdicts[s.photo], v)
-			}
-		}
-	}
-	return verdicts
 }

@@ -1,15 +1,13 @@
 package train
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
-	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/imaging"
-	"github.com/hierdet/hdet/internal/parallel"
 )
 
 const (
@@ -19,71 +17,107 @@ const (
 )
 
 type photo struct {
-	item        *dataset.Item
-	bounds      imaging.Box
-	fingerprint uint64
-	image       *imaging.Image // nil if the budget had no room for it
-	objects     []object
-	ignored     []imaging.Box // neither objects nor background
-	fold        int
-	scanned     bool // its candidates are among the samples
-	first, end  int  // its range in trainer.instances
+	// Item indexes the data set's, and Path and Stored are that item's.
+	Item   int
+	Path   string
+	Stored bool
+	// Turn is the angle of a turned copy, in degrees.
+	Turn        int
+	Bounds      imaging.Box
+	Fingerprint uint64
+	Objects     []object
+	Ignored     []imaging.Box // neither objects nor background
+	Fold        int
+	First, End  int // its range in the instances
+	// Scanned is set if it has candidates, and Tried if a fit that left it out has judged them.
+	Scanned, Tried bool
+	Candidates     []candidate
 }
 
 type object struct {
-	class int
-	box   imaging.Box
+	Class int
+	Box   imaging.Box
 }
 
-// readPhotos decodes every photo once, and settles the classes and the folds.
+// glance is what reading a photo tells.
+type glance struct {
+	Whole, Shrunk, Lost imaging.Box
+	Fingerprint         uint64
+	Colourful           bool
+	Failure             string
+}
+
+var reading = newPass("read", func(t *trainer, _ order) func() visitor[glance] {
+	return func() visitor[glance] {
+		return func(_ context.Context, i int, _ opener) (glance, error) { return t.glance(&t.Photos[i]), nil }
+	}
+})
+
+func (t *trainer) glance(p *photo) glance {
+	whole, err := p.load()
+	if err != nil {
+		if t.data != nil { // which may know better why, and where else it looked
+			if _, known := t.data.Items[p.Item].Load(); known != nil {
+				err = known
+			}
+		}
+		return glance{Failure: err.Error()}
+	}
+	m := t.shrink(whole)
+	t.cache.offer(photoID{p.Item, 0}, m)
+	return glance{
+		Whole: whole.Bounds(), Shrunk: m.Bounds(), Lost: whole.Lost, Fingerprint: stored.Fingerprint(whole),
+		Colourful: m.Channels == 3 && !(bytes.Equal(m.Plane(0), m.Plane(1)) && bytes.Equal(m.Plane(0), m.Plane(2))),
+	}
+}
+
+// readPhotos decodes every photo once, and settles the classes, the folds and the grids.
 func (t *trainer) readPhotos(ctx context.Context) error {
 	wanted, err := t.wantedClasses()
 	if err != nil {
 		return err
 	}
-	items := t.data.Items
-	photos, failures := make([]photo, len(items)), make([]error, len(items))
-	var cached atomic.Int64
-	t.meter.begin("reading photos", len(items), 0.05)
-	err = parallel.For(ctx, t.Jobs, len(items), func(_, i int) error {
-		defer t.meter.advance(1)
-		if items[i].Unlabelled {
-			return nil
+	t.Shrink = chooseShrink(t.labelledSizes())
+	for i, it := range t.data.Items {
+		if !it.Unlabelled {
+			t.Photos = append(t.Photos, photo{Item: i, Path: it.Path, Stored: it.Stored})
 		}
-		image, err := items[i].Load()
-		if err != nil {
-			failures[i] = err
-			return nil
-		}
-		photos[i] = photo{item: &items[i], bounds: image.Bounds(), fingerprint: stored.Fingerprint(image)}
-		if cached.Add(int64(len(image.Pix))) <= int64(t.share(photoShare)) {
-			photos[i].image = image
-		}
-		return nil
-	})
+	}
+	// Every leading part of the photos is a fair sample from here on.
+	t.random(streamFolds, 0).Shuffle(len(t.Photos), func(i, j int) { t.Photos[i], t.Photos[j] = t.Photos[j], t.Photos[i] })
+	glances, err := reading.run(ctx, t, order{Photos: t.photosWhere(func(*photo) bool { return true })}, "reading photos", 1)
 	if err != nil {
 		return err
 	}
-	t.result.Unreadable = slices.DeleteFunc(failures, func(err error) bool { return err == nil })
-	t.photos = slices.DeleteFunc(photos, func(p photo) bool { return p.item == nil })
-	if len(t.photos) == 0 && len(t.result.Unreadable) > 0 {
-		return fmt.Errorf("%s: no photo can be read; the first: %w", t.data.Name, t.result.Unreadable[0])
+	all := t.Photos
+	t.Photos = nil
+	var seen []glance
+	for i, g := range glances {
+		if g.Failure != "" {
+			t.Unreadable = append(t.Unreadable, g.Failure)
+			continue
+		}
+		all[i].Bounds, all[i].Fingerprint = g.Shrunk, g.Fingerprint
+		t.Photos, seen = append(t.Photos, all[i]), append(seen, g)
 	}
-	// Every leading part of the photos is a fair sample from here on.
-	t.random(streamFolds, 0).Shuffle(len(t.photos), func(i, j int) { t.photos[i], t.photos[j] = t.photos[j], t.photos[i] })
-	if err := t.readObjects(wanted); err != nil {
+	slices.Sort(t.Unreadable)
+	if len(t.Photos) == 0 && len(t.Unreadable) > 0 {
+		return fmt.Errorf("%s: no photo can be read; the first: %s", t.data.Name, t.Unreadable[0])
+	}
+	if err := t.readObjects(wanted, seen); err != nil {
 		return err
 	}
 	t.assignFolds()
+	t.chooseGeometry(slices.ContainsFunc(seen, func(g glance) bool { return g.Colourful }))
 	return nil
 }
 
 func (t *trainer) wantedClasses() ([]bool, error) {
 	wanted := make([]bool, len(t.data.Classes))
 	for c := range wanted {
-		wanted[c] = len(t.Classes) == 0
+		wanted[c] = len(t.Only) == 0
 	}
-	for _, name := range t.Classes {
+	for _, name := range t.Only {
 		c := slices.Index(t.data.Classes, name)
 		if c < 0 {
 			return nil, fmt.Errorf("%s has no class %q", t.data.Name, name)
@@ -98,43 +132,49 @@ const smallestSide = 3
 
 // readObjects numbers the wanted classes that have usable boxes, and sorts each
 // photo's boxes into objects and ignored regions.
-func (t *trainer) readObjects(wanted []bool) error {
+func (t *trainer) readObjects(wanted []bool, glances []glance) error {
 	counts, tiny := make([]int, len(wanted)), 0
-	for i := range t.photos {
-		p := &t.photos[i]
-		for _, o := range p.item.Objects {
-			box := o.Box.Intersect(p.bounds)
+	for i := range t.Photos {
+		p, g := &t.Photos[i], glances[i]
+		shrunk := func(b imaging.Box) imaging.Box {
+			return b.Scale(g.Shrunk.W/g.Whole.W, g.Shrunk.H/g.Whole.H).Intersect(p.Bounds)
+		}
+		if g.Lost.Area() > 0 {
+			p.Ignored = append(p.Ignored, shrunk(g.Lost))
+		}
+		for _, o := range t.data.Items[p.Item].Objects {
+			box := shrunk(o.Box)
 			switch {
-			case o.Ignore:
-				p.ignored = append(p.ignored, box)
+			case o.Ignore || o.Box.Intersect(g.Lost).Area() > o.Box.Area()/4:
+				p.Ignored = append(p.Ignored, box)
 			case !wanted[o.Class]:
 			case min(box.W, box.H) < smallestSide:
-				p.ignored = append(p.ignored, box)
+				p.Ignored = append(p.Ignored, box)
 				tiny++
 			default:
-				p.objects = append(p.objects, object{o.Class, box})
+				p.Objects = append(p.Objects, object{o.Class, box})
 				counts[o.Class]++
 			}
 		}
 	}
 	number := make([]int, len(counts))
 	for c, n := range counts {
-		number[c] = len(t.classes)
+		number[c] = len(t.Classes)
 		if n > 0 {
-			t.classes = append(t.classes, class{name: t.data.Classes[c], boxes: n})
-		} else if wanted[c] && len(t.Classes) > 0 {
+			t.Classes = append(t.Classes, class{Name: t.data.Classes[c], Boxes: n})
+		} else if wanted[c] && len(t.Only) > 0 {
 			t.warn(fmt.Sprintf("class %q has no usable box and is left out", t.data.Classes[c]))
 		}
 	}
-	if len(t.classes) == 0 {
+	if len(t.Classes) == 0 {
 		return fmt.Errorf("%s has no labelled box to learn from (%d photos, %d boxes too small)", t.data.Name, len(t.data.Items), tiny)
 	}
 	if tiny > 0 {
 		t.warn(fmt.Sprintf("%d boxes are under %d pixels on a side, and are ignored", tiny, smallestSide))
 	}
-	for _, p := range t.photos {
-		for i := range p.objects {
-			p.objects[i].class = number[p.objects[i].class]
+	for _, p := range t.Photos {
+		for i := range p.Objects {
+			p.Objects[i].Class = number[p.Objects[i].Class]
 		}
 	}
 	return nil
@@ -143,25 +183,25 @@ func (t *trainer) readObjects(wanted []bool) error {
 // assignFolds holds out a sixth of the photos, but never more than a third of a
 // class's boxes, and deals the others into the remaining folds.
 func (t *trainer) assignFolds() {
-	room := min((len(t.photos)+folds/2)/folds, maxHeldOut)
-	taken, boxes, dealt := make([]int, len(t.classes)), 0, 0
+	room := min((len(t.Photos)+folds/2)/folds, maxHeldOut)
+	taken, boxes, dealt := make([]int, len(t.Classes)), 0, 0
 	emptyRoom := room // photos without objects fit always, and must not crowd out the rest
-	for i := range t.photos {
-		if len(t.photos[i].objects) > 0 {
+	for i := range t.Photos {
+		if len(t.Photos[i].Objects) > 0 {
 			boxes++
 		}
 	}
-	emptyRoom -= (room*boxes + len(t.photos) - 1) / len(t.photos)
+	emptyRoom -= (room*boxes + len(t.Photos) - 1) / len(t.Photos)
 	room -= emptyRoom
-	for i := range t.photos {
-		p := &t.photos[i]
+	for i := range t.Photos {
+		p := &t.Photos[i]
 		switch {
-		case len(p.objects) == 0 && emptyRoom > 0:
+		case len(p.Objects) == 0 && emptyRoom > 0:
 			emptyRoom--
-		case len(p.objects) > 0 && room > 0 && t.take(p, taken):
+		case len(p.Objects) > 0 && room > 0 && t.take(p, taken):
 			room--
 		default:
-			p.fold = 1 + dealt%(folds-1)
+			p.Fold = 1 + dealt%(folds-1)
 			dealt++
 		}
 	}
@@ -169,14 +209,14 @@ func (t *trainer) assignFolds() {
 
 // take counts a photo's boxes as held out, unless a class cannot spare them.
 func (t *trainer) take(p *photo, taken []int) bool {
-	for _, o := range p.objects {
-		taken[o.class]++
+	for _, o := range p.Objects {
+		taken[o.Class]++
 	}
-	if !slices.ContainsFunc(p.objects, func(o object) bool { return 3*taken[o.class] > t.classes[o.class].boxes }) {
+	if !slices.ContainsFunc(p.Objects, func(o object) bool { return 3*taken[o.Class] > t.Classes[o.Class].Boxes }) {
 		return true
 	}
-	for _, o := range p.objects {
-		taken[o.class]--
+	for _, o := range p.Objects {
+		taken[o.Class]--
 	}
 	return false
 }
@@ -184,33 +224,15 @@ func (t *trainer) take(p *photo, taken []int) bool {
 // photosWhere lists the photos that pass a test.
 func (t *trainer) photosWhere(test func(*photo) bool) []int {
 	var list []int
-	for i := range t.photos {
-		if test(&t.photos[i]) {
+	for i := range t.Photos {
+		if test(&t.Photos[i]) {
 			list = append(list, i)
 		}
 	}
 	return list
 }
 
-func isTaught(p *photo) bool { return p.fold != heldOut }
-
-// visit calls do for each listed photo, in parallel, and advances the meter.
-func (t *trainer) visit(ctx context.Context, list []int, do func(worker, photo int, picture *imaging.Mipmap) error) error {
-	pictures := make([]imaging.Mipmap, t.Jobs)
-	return parallel.For(ctx, t.Jobs, len(list), func(worker, i int) error {
-		defer t.meter.advance(1)
-		p := &t.photos[list[i]]
-		image := p.image
-		if image == nil {
-			var err error
-			if image, err = p.item.Load(); err != nil {
-				return fmt.Errorf("a photo became unreadable during training: %w", err)
-			}
-		}
-		pictures[worker].Reset(image)
-		return do(worker, list[i], &pictures[worker])
-	})
-}
+func isTaught(p *photo) bool { return p.Fold != heldOut }
 
 const (
 	negativeIoU = 0.35 // a box that overlaps every object less is background
@@ -219,9 +241,9 @@ const (
 
 // closest returns the object of a group that a box overlaps most, and their IoU.
 func (t *trainer) closest(p *photo, group int, box imaging.Box) (best object, iou float64) {
-	for _, o := range p.objects {
-		if t.classes[o.class].group == group {
-			if now := o.box.IoU(box); now > iou {
+	for _, o := range p.Objects {
+		if t.Classes[o.Class].Group == group {
+			if now := o.Box.IoU(box); now > iou {
 				best, iou = o, now
 			}
 		}
@@ -230,7 +252,7 @@ func (t *trainer) closest(p *photo, group int, box imaging.Box) (best object, io
 }
 
 func isIgnored(p *photo, box imaging.Box) bool {
-	return slices.ContainsFunc(p.ignored, func(region imaging.Box) bool {
+	return slices.ContainsFunc(p.Ignored, func(region imaging.Box) bool {
 		return region.IoU(box) >= negativeIoU || region.Intersect(box).Area() > box.Area()/2
 	})
 }

@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -13,11 +14,57 @@ import (
 
 // positive is a window on an instance.
 type positive struct {
-	view, class int
-	window      []uint8
-	correction  []float32 // from the window's box to the instance's
+	View, Class int
+	Window      []uint8
+	Correction  []float32 // from the window's box to the instance's
 	// runnerUp marks a window that only teaches the box regression.
-	runnerUp bool
+	RunnerUp bool
+}
+
+// placing returns the windows on a photo's instances: the centred ones in round 0,
+// and later the ones that the templates prefer.
+var placing = newPass("place", func(t *trainer, o order) func() visitor[[]positive] {
+	const wanted = 600 // windows a view; small views repeat their boxes, large ones skip some
+	return func() visitor[[]positive] {
+		p := placer{model: t.Model, extractor: features.NewExtractor(t.Model.Coarse)}
+		return seeing(func(_ context.Context, i int, picture *imaging.Mipmap) (windows []positive, _ error) {
+			rng := t.random(streamPlacement+stream(o.Round), i)
+			for k := t.Photos[i].First; k < t.Photos[i].End; k++ {
+				in := &t.Instances[k]
+				for side, v := range in.Views {
+					if v == noView {
+						continue
+					}
+					copies := min(wanted/float64(t.ViewBoxes[v]), 12)
+					if in.Views[0] == in.Views[1] {
+						copies /= 2
+					}
+					if o.Round == 0 {
+						copies = min(copies, 1)
+					}
+					for range int(copies + rng.Float64()) {
+						if o.Round == 0 {
+							windows = append(windows, positive{View: v, Window: p.centred(picture, t.Model.Shapes[t.Model.Views[v].Shape], in.Box, side)})
+						} else {
+							windows = p.place(windows, picture, in, side, rng)
+						}
+					}
+				}
+			}
+			return windows, nil
+		})
+	}
+})
+
+// placePositives returns each view's windows on its instances.
+func (t *trainer) placePositives(ctx context.Context, round int) ([][]positive, error) {
+	list := t.photosWhere(func(p *photo) bool { return isTaught(p) && hasInstances(p) })
+	byPhoto, err := placing.run(ctx, t, order{Photos: list, Round: round}, "placing positives", 0.04)
+	byView := make([][]positive, len(t.Model.Views))
+	for _, p := range slices.Concat(byPhoto...) {
+		byView[p.View] = append(byView[p.View], p)
+	}
+	return byView, err
 }
 
 // placer is the scratch space for finding the windows on instances.
@@ -37,13 +84,12 @@ type spot struct {
 	score       float32
 }
 
-// centred returns the window that is centred on an instance.
-func (p *placer) centred(picture *imaging.Mipmap, in *instance, side int) positive {
-	shape := p.model.Shapes[p.model.Views[in.views[side]].Shape]
-	pitch := roots.Size(in.box) / shape.Size()
-	x, y := in.box.Centre()
+// centred returns the window that is centred on a box, mirrored if side is 1.
+func (p *placer) centred(picture *imaging.Mipmap, shape roots.Shape, box imaging.Box, side int) []uint8 {
+	pitch := roots.Size(box) / shape.Size()
+	x, y := box.Centre()
 	p.extract(&p.cells[0], picture, imaging.Centred(x, y, pitch*float64(shape.Cols), pitch*float64(shape.Rows)), shape.Cols, shape.Rows, side)
-	return positive{view: in.views[side], class: in.class, window: roots.AppendWindow(nil, &p.cells[0], 0, 0, shape)}
+	return roots.AppendWindow(nil, &p.cells[0], 0, 0, shape)
 }
 
 // extract computes the cells of a region, mirrored if side is 1.
@@ -62,7 +108,7 @@ func (p *placer) extract(dst *features.ByteMap, picture *imaging.Mipmap, region 
 func (p *placer) place(dst []positive, picture *imaging.Mipmap, in *instance, side int, rng *rand.Rand) []positive {
 	const play = 1 // cells each way
 	const latentIoU = 0.58
-	view := &p.model.Views[in.views[side]]
+	view := &p.model.Views[in.Views[side]]
 	shape, bounds := p.model.Shapes[view.Shape], picture.Image().Bounds()
 	cols, rows := shape.Cols+2*play, shape.Rows+2*play
 	phase, shiftX, shiftY := rng.Float64()-0.5, rng.Float64()-0.5, rng.Float64()-0.5
@@ -70,8 +116,8 @@ func (p *placer) place(dst []positive, picture *imaging.Mipmap, in *instance, si
 	bestIoU := 0.0
 	for scale := range p.cells {
 		step := (float64(scale-1) + phase) / float64(p.model.LevelsPerOctave)
-		pitch := max(roots.Size(in.box)/shape.Size(), roots.MinPitch) * math.Exp2(step)
-		x, y := in.box.Centre()
+		pitch := max(roots.Size(in.Box)/shape.Size(), roots.MinPitch) * math.Exp2(step)
+		x, y := in.Box.Centre()
 		region := imaging.Centred(x+shiftX*pitch, y+shiftY*pitch, pitch*float64(cols), pitch*float64(rows))
 		p.extract(&p.cells[scale], picture, region, cols, rows, side)
 		for j := range 2*play + 1 {
@@ -81,7 +127,7 @@ func (p *placer) place(dst []positive, picture *imaging.Mipmap, in *instance, si
 					s.x = 2*play - i
 				}
 				s.box = shape.Object(region.X+float64(i)*pitch, region.Y+float64(j)*pitch, pitch).Intersect(bounds)
-				bestIoU = max(bestIoU, s.box.IoU(in.box))
+				bestIoU = max(bestIoU, s.box.IoU(in.Box))
 				p.spots = append(p.spots, s)
 			}
 		}
@@ -89,7 +135,7 @@ func (p *placer) place(dst []positive, picture *imaging.Mipmap, in *instance, si
 	if bestIoU < negativeIoU {
 		return dst
 	}
-	p.spots = slices.DeleteFunc(p.spots, func(s spot) bool { return s.box.IoU(in.box) < min(latentIoU, 0.9*bestIoU) })
+	p.spots = slices.DeleteFunc(p.spots, func(s spot) bool { return s.box.IoU(in.Box) < min(latentIoU, 0.9*bestIoU) })
 	for i := range p.spots {
 		s := &p.spots[i]
 		p.window = roots.AppendWindow(p.window[:0], &p.cells[s.scale], s.x, s.y, shape)
@@ -101,13 +147,13 @@ func (p *placer) place(dst []positive, picture *imaging.Mipmap, in *instance, si
 		picks = append(picks, p.spots[1+rng.IntN(min(len(p.spots)-1, 4))])
 	}
 	for i, s := range picks {
-		correction := roots.Correction(s.box, in.box)
+		correction := roots.Correction(s.box, in.Box)
 		if side == 1 {
 			correction[0] = -correction[0]
 		}
 		dst = append(dst, positive{
-			view: in.views[side], class: in.class, correction: correction, runnerUp: i > 0,
-			window: roots.AppendWindow(make([]uint8, 0, p.model.WindowLen(view.Shape)), &p.cells[s.scale], s.x, s.y, shape),
+			View: in.Views[side], Class: in.Class, Correction: correction, RunnerUp: i > 0,
+			Window: roots.AppendWindow(make([]uint8, 0, p.model.WindowLen(view.Shape)), &p.cells[s.scale], s.x, s.y, shape),
 		})
 	}
 	return dst

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hierdet/hdet/detector/internal/roots"
+	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/features"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/kernel"
@@ -14,9 +15,8 @@ import (
 	"github.com/hierdet/hdet/internal/parallel"
 )
 
-// A portrait is a box warped to one small grid, so that any two can be compared.
 const (
-	portraitSide   = 8
+	portraitSide   = stored.PortraitSide
 	whiteningRidge = 0.01
 )
 
@@ -50,123 +50,137 @@ func (s studio) whiten(portraits [][]uint8) kernel.Matrix {
 	return x
 }
 
-// likeness sums up the whitened portraits of a class.
-type likeness struct {
-	count int
-	mean  []float32
-	// aspect is the logarithm of the median box's width over its height.
-	aspect float64
-	// spread is the mean squared distance of a portrait from the true mean, and
-	// handed tells whether the portraits differ from their mirror images all in one
-	// way. Both need two portraits.
-	spread float64
-	handed bool
-}
-
-// studyClasses settles the groups, the mirroring and the views.
+// studyClasses settles the groups, the mirroring, the turned copies and the views.
 func (t *trainer) studyClasses(ctx context.Context) error {
-	s := studio{crop: roots.Crop{Spec: t.model.Coarse, Side: portraitSide}}
-	if err := t.takePortraits(ctx, s.crop); err != nil {
+	if err := t.sampleBackground(ctx); err != nil {
 		return err
 	}
-	s.usual = t.background.Mean()
-	var err error
-	if s.whitener, err = t.background.Whitener(portraitSide, portraitSide, whiteningRidge); err != nil {
-		return fmt.Errorf("whitening the portraits: %w", err)
+	s, err := t.takePortraits(ctx)
+	if err != nil {
+		return err
 	}
-	byClass, aspects := make([][][]uint8, len(t.classes)), make([][]float64, len(t.classes))
-	for _, in := range t.instances {
-		if isTaught(&t.photos[in.photo]) {
-			byClass[in.class] = append(byClass[in.class], in.portrait)
-			aspects[in.class] = append(aspects[in.class], logAspect(in.box))
+	members := make([][]int, len(t.Classes))
+	for k, in := range t.Instances {
+		if isTaught(&t.Photos[in.Photo]) {
+			members[in.Class] = append(members[in.Class], k)
 		}
 	}
-	likenesses := make([]likeness, len(t.classes))
-	t.meter.begin("learning the tree", len(t.classes), 0.02)
-	err = parallel.For(ctx, t.Jobs, len(t.classes), func(_, c int) error {
+	t.Notes.Classes = make([]stored.ClassNotes, len(t.Classes))
+	t.meter.begin("learning the tree", len(t.Classes), 0.1)
+	err = parallel.For(ctx, t.Jobs, len(t.Classes), func(_, c int) error {
 		defer t.meter.advance(1)
-		likenesses[c] = s.describe(atMost(byClass[c], 200))
+		var portraits [][]uint8
+		var boxes []imaging.Box
+		for _, k := range atMost(members[c], 200) {
+			portraits, boxes = append(portraits, t.portraits[k]), append(boxes, t.Instances[k].Box)
+		}
+		t.Notes.Classes[c].Likeness = s.describe(portraits, boxes)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	for c := range likenesses {
-		likenesses[c].aspect = quantile(aspects[c], 0.5)
-	}
-	if err := t.chooseGroups(ctx, likenesses); err != nil {
-		return err
-	}
-	t.chooseMirroring(likenesses)
-	t.chooseSuppression()
-	return t.chooseViews(ctx, s)
-}
-
-// takePortraits crops every instance, and samples the background on the way.
-func (t *trainer) takePortraits(ctx context.Context, crop roots.Crop) error {
-	const patches, patchPhotos = 96, 48
-	sampled := atMost(t.photosWhere(isTaught), patchPhotos)
-	backdrops := make([][]features.ByteMap, len(t.photos))
-	for _, i := range sampled {
-		backdrops[i] = make([]features.ByteMap, max(patches/len(sampled), 1))
-	}
-	croppers, extractors := make([]*roots.Cropper, t.Jobs), make([]*features.Extractor, t.Jobs)
-	for w := range croppers {
-		croppers[w], extractors[w] = roots.NewCropper(crop), features.NewExtractor(crop.Spec)
-	}
-	var list []int
-	for i, p := range t.photos {
-		if p.first < p.end || backdrops[i] != nil {
-			list = append(list, i)
-		}
-	}
-	t.meter.begin("studying the boxes", len(list), 0.03)
-	err := t.visit(ctx, list, func(w, i int, picture *imaging.Mipmap) error {
-		p := &t.photos[i]
-		for k := p.first; k < p.end; k++ {
-			t.instances[k].portrait = croppers[w].New(picture, t.instances[k].box)
-		}
-		rng := t.random(streamBackground, i)
-		for k := range backdrops[i] {
-			// The background is seen at the scales at which objects are.
-			const cells = 28
-			pitch := roots.Size(t.instances[rng.IntN(len(t.instances))].box) / (portraitSide - 2)
-			width, height := min(pitch*cells, p.bounds.W), min(pitch*cells, p.bounds.H)
-			side := min(width, height)
-			box := imaging.Box{X: rng.Float64() * (p.bounds.W - side), Y: rng.Float64() * (p.bounds.H - side), W: side, H: side}
-			extractors[w].Region(&backdrops[i][k], picture, box, cells, cells)
-		}
-		return nil
-	})
+	tree, err := t.chooseTree(ctx)
 	if err != nil {
 		return err
 	}
-	reach := portraitSide
-	for _, s := range t.model.Shapes {
-		reach = max(reach, s.Cols, s.Rows)
-	}
-	t.background = features.NewBackground(crop.Spec.Channels(), reach)
-	for _, maps := range backdrops {
-		for k := range maps {
-			t.background.Add(&maps[k])
+	t.plant(tree)
+	if turned, err := t.addTurnedCopies(ctx, s); err != nil {
+		return err
+	} else if turned {
+		if _, err := t.takePortraits(ctx); err != nil {
+			return err
 		}
 	}
+	if err := t.chooseViews(ctx, s); err != nil {
+		return err
+	}
+	t.estimate()
 	return nil
 }
 
-func (s studio) describe(portraits [][]uint8) likeness {
-	n := len(portraits)
+func portraitCrop(m *roots.Model) roots.Crop {
+	return roots.Crop{Spec: m.Coarse, Side: portraitSide, Unit: 1}
+}
+
+var portraying = newPass("portraits", func(t *trainer, _ order) func() visitor[[][]uint8] {
+	return func() visitor[[][]uint8] {
+		cropper := roots.NewCropper(portraitCrop(t.Model))
+		return seeing(func(_ context.Context, i int, picture *imaging.Mipmap) (portraits [][]uint8, _ error) {
+			for _, in := range t.Instances[t.Photos[i].First:t.Photos[i].End] {
+				portraits = append(portraits, cropper.New(picture, in.Box))
+			}
+			return portraits, nil
+		})
+	}
+})
+
+// takePortraits crops every instance.
+func (t *trainer) takePortraits(ctx context.Context) (studio, error) {
+	byPhoto, err := portraying.run(ctx, t, order{Photos: t.photosWhere(hasInstances)}, "studying the boxes", 0.3)
+	if err != nil {
+		return studio{}, err
+	}
+	t.portraits = slices.Concat(byPhoto...)
+	whitener, err := t.Background.Whitener(portraitSide, portraitSide, whiteningRidge)
+	if err != nil {
+		return studio{}, fmt.Errorf("whitening the portraits: %w", err)
+	}
+	return studio{crop: portraitCrop(t.Model), usual: t.Background.Mean(), whitener: whitener}, nil
+}
+
+func hasInstances(p *photo) bool { return p.First < p.End }
+
+var sampling = newPass("background", func(t *trainer, o order) func() visitor[[]features.ByteMap] {
+	return func() visitor[[]features.ByteMap] {
+		extractor := features.NewExtractor(t.Model.Coarse)
+		return seeing(func(_ context.Context, i int, picture *imaging.Mipmap) ([]features.ByteMap, error) {
+			bounds, rng, maps := t.Photos[i].Bounds, t.random(streamBackground, i), make([]features.ByteMap, o.Keep)
+			for k := range maps {
+				// The background is seen at the scales at which objects are.
+				const cells = 28
+				pitch := roots.Size(t.Instances[rng.IntN(len(t.Instances))].Box) / (portraitSide - 2)
+				side := min(pitch*cells, bounds.W, bounds.H)
+				box := imaging.Box{X: rng.Float64() * (bounds.W - side), Y: rng.Float64() * (bounds.H - side), W: side, H: side}
+				extractor.Region(&maps[k], picture, box, cells, cells)
+			}
+			return maps, nil
+		})
+	}
+})
+
+func (t *trainer) sampleBackground(ctx context.Context) error {
+	const patches, photos = 96, 48
+	list := atMost(t.photosWhere(isTaught), photos)
+	backdrops, err := sampling.run(ctx, t, order{Photos: list, Keep: patches / len(list)}, "sampling the background", 0.1)
+	reach := max(portraitSide, t.Model.Crop.Side)
+	for _, s := range t.Model.Shapes {
+		reach = max(reach, s.Cols, s.Rows)
+	}
+	t.Background = features.NewBackground(t.Model.Coarse.Channels(), reach-1)
+	for _, m := range slices.Concat(backdrops...) {
+		t.Background.Add(&m)
+	}
+	return err
+}
+
+// describe sums up some boxes of a class.
+func (s studio) describe(portraits [][]uint8, boxes []imaging.Box) stored.Likeness {
+	n, aspects := len(portraits), make([]float64, len(boxes))
+	for i, box := range boxes {
+		aspects[i] = logAspect(box)
+	}
 	x := s.whiten(portraits)
-	l := likeness{count: n, mean: make([]float32, x.Cols)}
+	l := stored.Likeness{Count: n, Aspect: quantile(aspects, 0.5), Mean: make([]float32, x.Cols)}
 	squares := 0.0
 	for i := range n {
-		kernel.Axpy(l.mean, 1/float32(n), x.Row(i))
+		kernel.Axpy(l.Mean, 1/float32(n), x.Row(i))
 		squares += norm2(x.Row(i))
 	}
 	if n < 2 {
 		return l
 	}
-	l.spread = (squares - float64(n)*norm2(l.mean)) / float64(n-1)
+	l.Spread = (squares - float64(n)*norm2(l.Mean)) / float64(n-1)
 
 	// If mirror images were as common as originals, the differences between each
 	// portrait and its mirror image would point every way, and cancel.
@@ -187,7 +201,7 @@ func (s studio) describe(portraits [][]uint8) likeness {
 	}
 	pairs := float64(n * (n - 1))
 	meanCosine := (norm2(sum) - units) / pairs
-	l.handed = meanCosine > 0.01+0.15/math.Sqrt(pairs)
+	l.Handed = meanCosine > 0.01+0.15/math.Sqrt(pairs)
 	return l
 }
 
@@ -197,26 +211,26 @@ func norm2(x []float32) float64 { return float64(kernel.Dot(x, x)) }
 // their well-known siblings do: then what little tells the siblings apart, such as
 // lettering, is likely to be handed too. A class with too few boxes to tell is
 // mirrored only if all its well-known siblings are.
-func (t *trainer) chooseMirroring(likenesses []likeness) {
+func (t *trainer) chooseMirroring() {
 	const wellKnown = 6
-	for _, g := range t.model.Groups {
+	for _, g := range t.Model.Groups {
 		known, handed := 0, 0
 		for _, c := range g.Classes {
-			if likenesses[c].count >= wellKnown {
-				if known++; likenesses[c].handed {
+			if t.Notes.Classes[c].Count >= wellKnown {
+				if known++; t.Notes.Classes[c].Handed {
 					handed++
 				}
 			}
 		}
 		for _, c := range g.Classes {
-			l := likenesses[c]
+			l := t.Notes.Classes[c].Likeness
 			switch {
 			case t.Mirror != MirrorAuto:
-				t.classes[c].mirrored = t.Mirror == MirrorAlways
-			case l.count < wellKnown && known > 0:
-				t.classes[c].mirrored = handed == 0
+				t.Classes[c].Mirrored = t.Mirror == MirrorAlways
+			case l.Count < wellKnown && known > 0:
+				t.Classes[c].Mirrored = handed == 0
 			default:
-				t.classes[c].mirrored = l.count > 1 && !l.handed && 3*handed <= known
+				t.Classes[c].Mirrored = l.Count > 1 && !l.Handed && 3*handed <= known
 			}
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hierdet/hdet/detector/internal/roots"
 	"github.com/hierdet/hdet/hierprior"
 	"github.com/hierdet/hdet/internal/linear"
 )
@@ -23,15 +22,42 @@ func (n terms) group(g int) int { return 1 + g }
 func (n terms) view(v int) int  { return 1 + n.groups + v }
 func (n terms) class(c int) int { return 1 + n.groups + n.views + c }
 
-// fitPresence sets m's presence weights from the samples outside one fold. A
-// positive counts for its own class, and a negative against the class that it
-// would be taken for, so m's sibling discriminants must be in place.
-func (t *trainer) fitPresence(ctx context.Context, m *roots.Model, without int) error {
+// presenceGlobalVariance is 0 for parts, which have no match across groups.
+func (t *trainer) presenceGlobalVariance() float64 {
+	if t.lastJudge() > 0 {
+		return 0
+	}
+	return t.globalVariance()
+}
+
+// presence holds the weights of some groups: by view and by group, others empty.
+type presence struct{ Views, Offsets []linear.Map }
+
+func (p presence) store(f *fit, first, end int) {
+	j := f.judge()
+	for v, view := range f.Model.Views {
+		if first <= view.Group && view.Group < end {
+			j.Views[v].Presence = p.Views[v]
+		}
+	}
+	for g := first; g < end; g++ {
+		j.Groups[g].Offsets = p.Offsets[g]
+	}
+}
+
+// fitPresence fits the groups from first to end to their samples outside the fit's
+// fold. A positive counts for its own class, and a negative against the class that it
+// would be taken for, so the fit's sibling discriminants must be in place.
+func (t *trainer) fitPresence(ctx context.Context, f *fit, first, end int, samples []*sample) (presence, error) {
+	m, j := f.Model, f.judge()
 	n := terms{len(m.Groups), len(m.Views)}
-	problem := hierprior.Problem{Variances: make([]float64, n.class(len(t.classes)))}
-	problem.Variances[globalTerm] = t.globalVariance()
+	problem := hierprior.Problem{Variances: make([]float64, n.class(len(t.Classes))), Features: m.EvidenceLen(t.lastJudge())}
+	problem.Variances[globalTerm] = t.presenceGlobalVariance()
 	paths := make([][][]int, len(m.Views)) // by view and class within the group
 	for v, view := range m.Views {
+		if view.Group < first || view.Group >= end {
+			continue
+		}
 		siblings := m.Groups[view.Group].Classes
 		problem.Variances[n.group(view.Group)] = groupVariance
 		problem.Variances[n.view(v)] = viewVariance
@@ -42,55 +68,59 @@ func (t *trainer) fitPresence(ctx context.Context, m *roots.Model, without int) 
 			paths[v] = append(paths[v], []int{globalTerm, n.group(view.Group), n.view(v), n.class(c)})
 		}
 	}
-	weights := t.positiveWeights()
-	const cost = 0.01
+	weights := t.positiveWeights(samples)
+	cost := 0.01
+	if j.Parts.Count > 0 {
+		cost = 0.002
+	}
 	var logOdds []float32
-	for i := range t.samples {
-		s := &t.samples[i]
-		if s.role == roleUnsure || t.photos[s.photo].fold == without {
+	for _, s := range samples {
+		if t.Photos[s.Photo].Fold == f.Without {
 			continue
 		}
-		g := &m.Groups[m.Views[s.view].Group]
-		e := hierprior.Example{Features: s.crop, Cost: float32(cost), Positive: s.role == roleObject}
+		g := m.Views[s.View].Group
+		e := hierprior.Example{Features: s.Evidence, Cost: float32(cost), Positive: s.Positive}
 		var sibling int
 		if e.Positive {
-			sibling, e.Cost = slices.Index(g.Classes, s.class), float32(cost*weights[s.class])
+			sibling, e.Cost = slices.Index(m.Groups[g].Classes, s.Class), float32(cost*weights[s.Class])
 		} else {
-			logOdds, sibling = g.Compare(logOdds[:0], s.crop)
+			logOdds, sibling = j.Groups[g].Compare(logOdds[:0], s.Evidence[:m.Crop.Len()])
 		}
-		e.Path = paths[s.view][sibling]
+		e.Path = paths[s.View][sibling]
 		problem.Examples = append(problem.Examples, e)
 	}
 	solution, err := problem.Solve(ctx, t.Seed)
 	if err != nil {
-		return err
+		return presence{}, err
 	}
-	for v := range m.Views {
-		m.Views[v].Presence = asMap(solution.Sum(globalTerm, n.group(m.Views[v].Group), n.view(v)))
+	p := presence{make([]linear.Map, len(m.Views)), make([]linear.Map, len(m.Groups))}
+	for v, view := range m.Views {
+		if paths[v] != nil {
+			p.Views[v] = asMap(solution.Sum(globalTerm, n.group(view.Group), n.view(v)))
+			boundMoves(j.Parts, p.Views[v])
+		}
 	}
-	for i := range m.Groups {
-		g := &m.Groups[i]
-		g.Offsets = linear.Map{}
-		if len(g.Classes) > 1 {
-			for _, c := range g.Classes {
-				g.Offsets.Append(solution.Terms[n.class(c)].Weights, solution.Terms[n.class(c)].Bias)
+	for g := first; g < end; g++ {
+		for _, c := range m.Groups[g].Classes {
+			if len(m.Groups[g].Classes) > 1 {
+				p.Offsets[g].Append(solution.Terms[n.class(c)].Weights, solution.Terms[n.class(c)].Bias)
 			}
 		}
 	}
-	return nil
+	return p, nil
 }
 
 // positiveWeights returns the weight of one positive of each class. A class weighs
 // by its boxes, however often they were cropped, and a rare one more than that.
-func (t *trainer) positiveWeights() []float64 {
-	weights := make([]float64, len(t.classes))
-	for i := range t.samples {
-		if t.samples[i].role == roleObject {
-			weights[t.samples[i].class]++
+func (t *trainer) positiveWeights(samples []*sample) []float64 {
+	weights := make([]float64, len(t.Classes))
+	for _, s := range samples {
+		if s.Positive {
+			weights[s.Class]++
 		}
 	}
 	for c := range weights {
-		boxes := float64(t.classes[c].taught)
+		boxes := float64(t.Classes[c].Taught)
 		weights[c] = 2 * max(boxes, math.Sqrt(50*boxes)) / max(weights[c], 1)
 	}
 	return weights
@@ -104,7 +134,7 @@ func fitRefinement(positives []*sample) (linear.Map, error) {
 	var crops [][]uint8
 	var corrections [][]float32
 	for _, s := range atMost(positives, maxRegression) {
-		crops, corrections = append(crops, s.crop), append(corrections, s.correction)
+		crops, corrections = append(crops, s.Evidence), append(corrections, s.Correction)
 	}
-	return linear.Ridge(crops, corrections, 30)
+	return linear.Ridge(crops, corrections, float32(30))
 }

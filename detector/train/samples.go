@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -10,138 +11,106 @@ import (
 	"github.com/hierdet/hdet/imaging"
 )
 
-// sample is a crop that the judge learns from, or is tried on.
+// sample is a box that a judge learns from.
 type sample struct {
-	photo, view int
-	box         imaging.Box
-	crop        []uint8
-	// found is true for a candidate of the scan, false for a jittered labelled box.
-	found bool
-	role  role
-	// class and correction are those of the object that a positive shows.
-	class      int
-	correction []float32
+	Photo, View int
+	Evidence    []uint8
+	// Found is true for a candidate, false for a jittered labelled box.
+	Found    bool
+	Positive bool
+	// Class and Correction are those of the object that a positive shows.
+	Class      int
+	Correction []float32
 }
 
-type role uint8
+// foundPerObject is the most candidates on one object that become positives.
+const foundPerObject = 4
 
-const (
-	roleUnsure role = iota
-	roleBackground
-	roleObject
-)
+// gatherSamples returns the evidence that the last judge is fitted to, within the
+// budget: the positives, and each photo's hardest negatives. In round 0 the judge has
+// no weights yet, and the stage before says which are hardest. complete reports that
+// there was room for all.
+func (t *trainer) gatherSamples(ctx context.Context, round int, label string, share float64) (samples []sample, complete bool, err error) {
+	const overhead, mostNegatives = 160, 200_000
+	room := t.share(evidenceShare) / (t.Model.EvidenceLen(t.lastJudge()) + overhead)
+	positives, scanned, candidates := 0, 0, 0
+	for _, in := range t.Instances {
+		positives += t.copies(in.Class)
+	}
+	for _, p := range t.Photos {
+		if p.Scanned {
+			scanned, candidates = scanned+1, candidates+len(p.Candidates)
+			positives += len(p.Objects) * foundPerObject / 2
+		}
+	}
+	o := order{Photos: t.photosWhere(func(p *photo) bool { return p.Scanned || hasInstances(p) }), Round: round, Keep: math.MaxInt32}
+	o.Thin = max(0, 1-0.4*float64(room)/float64(positives))
+	room = min(room-int(float64(positives)*(1-o.Thin)), mostNegatives)
+	if complete = candidates <= room; !complete {
+		o.Keep = max(room/scanned, 1)
+	}
+	byPhoto, err := gathering.run(ctx, t, o, label, share)
+	return slices.Concat(byPhoto...), complete, err
+}
 
-// collectSamples crops the labelled boxes, and the scan's candidates in as many
-// photos as the budget has room for, the held-out ones first.
-func (t *trainer) collectSamples(ctx context.Context) error {
-	for k := range t.instances {
-		t.instances[k].portrait = nil
-	}
-	plan := roots.NewPlan(t.model)
-	scanners, croppers := make([]*roots.Scanner, t.Jobs), make([]*roots.Cropper, t.Jobs)
-	for w := range scanners {
-		scanners[w], croppers[w] = plan.NewScanner(1), roots.NewCropper(t.model.Crop)
-	}
-	byPhoto := make([][]sample, len(t.photos))
-	room := t.share(cropShare) / (t.model.Crop.Len() + 160)
+func (t *trainer) lastJudge() int { return len(t.Model.Judges) - 1 }
 
-	list := t.photosWhere(func(p *photo) bool { return p.first < p.end })
-	t.meter.begin("cropping the boxes", len(list), 0.02)
-	err := t.visit(ctx, list, func(w, i int, picture *imaging.Mipmap) error {
-		byPhoto[i] = t.jitter(croppers[w], picture, i)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	labelled := 0
-	for _, some := range byPhoto {
-		labelled += len(some)
-	}
-	room = max(room-labelled, room/2)
-
-	list = t.scanOrder()
-	perPhoto := 0.0
-	for _, q := range t.quotas() {
-		perPhoto += q
-	}
-	t.meter.begin("collecting candidates", min(len(list), int(float64(room)/perPhoto)+1), 0.38)
-	for chunk := range slices.Chunk(list, 16) {
-		err := t.visit(ctx, chunk, func(w, i int, picture *imaging.Mipmap) error {
-			peaks, err := scanners[w].Scan(ctx, picture, roots.Query{})
-			for _, ofView := range peaks {
-				for _, p := range roots.Distinct(ofView) {
-					byPhoto[i] = append(byPhoto[i], t.label(i, p, croppers[w].New(picture, p.Box)))
-				}
-			}
-			return err
+var gathering = newPass("gather", func(t *trainer, o order) func() visitor[[]sample] {
+	bench := roots.NewBench(t.Model)
+	return func() visitor[[]sample] {
+		g := gatherer{trainer: t, order: o, hearing: bench.NewHearing()}
+		return seeing(func(_ context.Context, i int, picture *imaging.Mipmap) ([]sample, error) {
+			g.photo, g.picture = i, picture
+			return slices.Concat(g.jittered(), g.candidates()), nil
 		})
-		if err != nil {
-			return err
-		}
-		for _, i := range chunk {
-			t.photos[i].scanned = true
-			for _, s := range byPhoto[i] {
-				if s.found {
-					room--
-				}
-			}
-		}
-		if room <= 0 {
-			break
-		}
 	}
-	t.samples = slices.Concat(byPhoto...)
-	for i := range t.photos {
-		t.photos[i].image = nil
-	}
-	return nil
+})
+
+// gatherer is the scratch space for taking samples from one photo at a time.
+type gatherer struct {
+	*trainer
+	order
+	hearing *roots.Hearing
+	verdict roots.Verdict
+	photo   int
+	picture *imaging.Mipmap
 }
 
-// scanOrder lists the photos so that every third is held out while there are such.
-func (t *trainer) scanOrder() []int {
-	taught, held := t.photosWhere(isTaught), t.photosWhere(func(p *photo) bool { return !isTaught(p) })
-	var list []int
-	for len(held) > 0 && len(taught) >= 2 {
-		list = append(list, taught[0], taught[1], held[0])
-		taught, held = taught[2:], held[1:]
-	}
-	return slices.Concat(list, taught, held)
+func (g *gatherer) take(view int, box imaging.Box, mirrored bool) sample {
+	return sample{Photo: g.photo, View: view, Evidence: slices.Clone(g.hearing.Evidence(g.lastJudge(), g.picture, view, box, mirrored))}
 }
 
-func (t *trainer) label(photo int, p roots.Peak, crop []uint8) sample {
-	s := sample{photo: photo, view: p.View, box: p.Box, crop: crop, found: true}
-	o, iou := t.closest(&t.photos[photo], t.model.Views[p.View].Group, p.Box)
-	if iou >= positiveIoU {
-		s.role, s.class, s.correction = roleObject, o.class, roots.Correction(p.Box, o.box)
-	} else if iou < negativeIoU && !isIgnored(&t.photos[photo], p.Box) {
-		s.role = roleBackground
+// copies is the number of jittered samples of a box. Rare classes get more.
+func (t *trainer) copies(class int) int {
+	c, least := &t.Classes[class], 1
+	if c.Mirrored {
+		least = 2
 	}
-	return s
+	return clamp(200/c.Taught, least, 12)
 }
 
-// jitter crops a photo's instances, each a little off its box, as the scan would
-// find it. Rare classes get more copies.
-func (t *trainer) jitter(cropper *roots.Cropper, picture *imaging.Mipmap, photo int) []sample {
-	p, rng := &t.photos[photo], t.random(streamJitter, photo)
-	var samples []sample
-	for _, in := range t.instances[p.first:p.end] {
-		copies := clamp(200/t.classes[in.class].taught, 1, 12)
-		for k := range copies {
+// thinned decides whether to drop a positive for lack of room. Rare classes keep theirs.
+func (g *gatherer) thinned(class int, rng *rand.Rand) bool {
+	return rng.Float64() < g.Thin*min(1, float64(g.Classes[class].Taught)/100)
+}
+
+// jittered takes the photo's instances, each a little off its box, as the scan would find it.
+func (g *gatherer) jittered() (samples []sample) {
+	p, rng := &g.trainer.Photos[g.photo], g.random(streamJitter, g.photo)
+	for _, in := range g.Instances[p.First:p.End] {
+		for k := range g.copies(in.Class) {
 			side := 0
-			if in.views[1] != noView {
-				side = (k + photo) % 2
+			if in.Views[1] != noView {
+				side = (k + g.photo) % 2
 			}
-			box := shake(in.box, rng).Intersect(p.bounds)
-			if in.views[side] == noView || box.Area() == 0 {
+			box := shake(in.Box, rng).Intersect(p.Bounds)
+			if in.Views[side] == noView || box.Area() == 0 || g.thinned(in.Class, rng) {
 				continue
 			}
-			s := sample{
-				photo: photo, view: in.views[side], box: box, crop: cropper.New(picture, box),
-				role: roleObject, class: in.class, correction: roots.Correction(box, in.box),
-			}
+			s := g.take(in.Views[side], box, side == 1)
+			s.Positive, s.Class, s.Correction = true, in.Class, roots.Correction(box, in.Box)
 			if side == 1 {
-				s.crop, s.correction[0] = t.model.Crop.Mirror(s.crop), -s.correction[0]
+				s.Correction[0] = -s.Correction[0]
 			}
 			samples = append(samples, s)
 		}
@@ -155,4 +124,49 @@ func shake(b imaging.Box, rng *rand.Rand) imaging.Box {
 	x, y := b.Centre()
 	zoom := draw()
 	return imaging.Centred(x+draw()*b.W, y+draw()*b.H, b.W*math.Exp(zoom+draw()), b.H*math.Exp(zoom+draw()))
+}
+
+// candidates takes the strongest candidates on each object, and the hardest of the background.
+func (g *gatherer) candidates() (samples []sample) {
+	// Noise lets in some negatives that are easy only because the last fit saw them.
+	noise, easy := 0.15, -1.2
+	type ranked struct {
+		candidate
+		object   object
+		positive bool
+		score    float64
+	}
+	p, rng := &g.trainer.Photos[g.photo], g.random(streamMining, g.photo*16+g.Round)
+	var all []ranked
+	for _, c := range p.Candidates {
+		o, iou := g.closest(p, g.Model.Views[c.View].Group, c.box())
+		r := ranked{candidate: c, object: o, positive: iou >= positiveIoU, score: float64(c.Margin)}
+		if !r.positive && (iou >= negativeIoU || isIgnored(p, c.box())) {
+			continue
+		}
+		if g.Round > 0 {
+			g.hearing.Hear(&g.verdict, g.lastJudge(), g.picture, int(c.View), c.box())
+			r.score = g.verdict.Presence
+		}
+		if r.score += noise * rng.NormFloat64(); r.positive || g.Round == 0 || r.score > easy {
+			all = append(all, r)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Compare(b.score, a.score) })
+	negatives, onObject := 0, map[object]int{}
+	for _, r := range all {
+		if r.positive {
+			if onObject[r.object]++; onObject[r.object] > foundPerObject || g.thinned(r.object.Class, rng) {
+				continue
+			}
+		} else if negatives++; negatives > g.Keep {
+			continue
+		}
+		s := g.take(int(r.View), r.box(), false)
+		if s.Found, s.Positive = true, r.positive; r.positive {
+			s.Class, s.Correction = r.object.Class, roots.Correction(r.box(), r.object.Box)
+		}
+		samples = append(samples, s)
+	}
+	return samples
 }

@@ -23,20 +23,25 @@ type draft struct {
 // chooseViews divides each group's boxes by shape, and then by appearance where
 // there are enough of them and they do differ.
 func (t *trainer) chooseViews(ctx context.Context, s studio) error {
-	members := make([][]int, len(t.model.Groups))
-	for k, in := range t.instances {
-		g := t.classes[in.class].group
+	defer func() { t.portraits = nil }()
+	t.Model.Views, t.ViewBoxes = nil, nil
+	members := make([][]int, len(t.Model.Groups))
+	for k, in := range t.Instances {
+		g := t.Classes[in.Class].Group
 		members[g] = append(members[g], k)
-		t.instances[k].views = [2]int{noView, noView}
+		t.Instances[k].Views = [2]int{noView, noView}
 	}
 	drafts := make([][]draft, len(members))
-	t.meter.begin("choosing views", len(members), 0.02)
+	t.meter.begin("choosing views", len(members), 0.3)
 	err := parallel.For(ctx, t.Jobs, len(members), func(_, g int) error {
 		defer t.meter.advance(1)
 		byShape := t.divideByShape(members[g])
 		depth := 2
 		if len(byShape) > 2 {
-			depth = min(depth, 1)
+			depth = 1
+		}
+		if t.Classes[t.Model.Groups[g].Classes[0]].Turned {
+			depth++
 		}
 		for _, d := range byShape {
 			for _, faces := range t.divideByLooks(s, d.faces, depth, t.random(streamViews, g)) {
@@ -49,35 +54,38 @@ func (t *trainer) chooseViews(ctx context.Context, s studio) error {
 		return err
 	}
 	var all []float64
-	for _, in := range t.instances {
-		all = append(all, roots.Size(in.box))
+	for _, in := range t.Instances {
+		all = append(all, roots.Size(in.Box))
 	}
 	smallest, largest := quantile(all, 0.01)/1.15, slices.Max(all)*1.4
 	for g := range drafts {
 		for _, d := range drafts[g] {
 			var sizes []float64
 			for _, f := range d.faces {
-				t.instances[f.instance].views[f.side] = len(t.model.Views)
-				sizes = append(sizes, roots.Size(t.instances[f.instance].box))
+				t.Instances[f.instance].Views[f.side] = len(t.Model.Views)
+				sizes = append(sizes, roots.Size(t.Instances[f.instance].Box))
 			}
-			// The fewer the boxes, the less their sizes say about the next one's.
-			margin := 1.15 * (1 + 4/math.Sqrt(float64(len(sizes))))
+			margin := sizeMargin(len(sizes))
 			low, high := quantile(sizes, 0.02), slices.Max(sizes)
-			t.model.Views = append(t.model.Views, roots.View{
+			t.Model.Views = append(t.Model.Views, roots.View{
 				Group: g, Shape: d.shape,
 				MinSize: min(max(smallest, low/margin), low), MaxSize: min(largest, high*margin*margin),
 			})
-			t.viewBoxes = append(t.viewBoxes, t.countTaught(d.faces))
+			t.ViewBoxes = append(t.ViewBoxes, t.countTaught(d.faces))
 		}
 	}
 	return nil
 }
 
+// sizeMargin is the factor by which to look beyond the sizes seen. The fewer the boxes,
+// the less they say about the next one's.
+func sizeMargin(boxes int) float64 { return 1.15 * (1 + 4/math.Sqrt(float64(boxes))) }
+
 // countTaught counts the boxes behind some faces, leaving out those held out.
 func (t *trainer) countTaught(faces []face) int {
 	n, last := 0, -1
 	for _, f := range faces {
-		if f.instance != last && isTaught(&t.photos[t.instances[f.instance].photo]) {
+		if f.instance != last && isTaught(&t.Photos[t.Instances[f.instance].Photo]) {
 			n++
 		}
 		last = f.instance
@@ -88,12 +96,11 @@ func (t *trainer) countTaught(faces []face) int {
 // divideByShape gives a group the shape that fits its boxes best, and then more
 // for as long as each brings enough boxes within reach.
 func (t *trainer) divideByShape(members []int) []draft {
-	const reach = 0.68 // the least shapeIoU at which a template still finds a box
-	aspects := make([]float64, len(t.model.Shapes))
-	for s, shape := range t.model.Shapes {
+	aspects := make([]float64, len(t.Model.Shapes))
+	for s, shape := range t.Model.Shapes {
 		aspects[s] = math.Log(shape.Width / shape.Height)
 	}
-	taught := slices.DeleteFunc(slices.Clone(members), func(k int) bool { return !isTaught(&t.photos[t.instances[k].photo]) })
+	taught := slices.DeleteFunc(slices.Clone(members), func(k int) bool { return !isTaught(&t.Photos[t.Instances[k].Photo]) })
 	fit := make([]float64, len(taught))
 	var drafts []draft
 	var chosen []float64
@@ -102,9 +109,9 @@ func (t *trainer) divideByShape(members []int) []draft {
 		for s, aspect := range aspects {
 			gain, reached := 0.0, 0
 			for i, k := range taught {
-				now := shapeIoU(aspect, logAspect(t.instances[k].box))
+				now := shapeIoU(aspect, logAspect(t.Instances[k].Box))
 				gain += max(now-fit[i], 0)
-				if now >= reach && fit[i] < reach {
+				if now >= leastShapeIoU && fit[i] < leastShapeIoU {
 					reached++
 				}
 			}
@@ -117,13 +124,13 @@ func (t *trainer) divideByShape(members []int) []draft {
 		}
 		drafts, chosen = append(drafts, draft{shape: best}), append(chosen, aspects[best])
 		for i, k := range taught {
-			fit[i] = max(fit[i], shapeIoU(aspects[best], logAspect(t.instances[k].box)))
+			fit[i] = max(fit[i], shapeIoU(aspects[best], logAspect(t.Instances[k].Box)))
 		}
 	}
 	for _, k := range members {
-		d := &drafts[nearest(chosen, logAspect(t.instances[k].box))]
+		d := &drafts[nearest(chosen, logAspect(t.Instances[k].Box))]
 		d.faces = append(d.faces, face{k, 0})
-		if t.classes[t.instances[k].class].mirrored {
+		if t.Classes[t.Instances[k].Class].Mirrored {
 			d.faces = append(d.faces, face{k, 1})
 		}
 	}
@@ -141,12 +148,12 @@ func (t *trainer) divideByLooks(s studio, faces []face, depth int, rng *rand.Ran
 	portraits := make([][]uint8, len(faces))
 	var halves [2][]int
 	for i, f := range faces {
-		in := &t.instances[f.instance]
-		if portraits[i] = in.portrait; f.side == 1 {
-			portraits[i] = s.crop.Mirror(in.portrait)
+		in := &t.Instances[f.instance]
+		if portraits[i] = t.portraits[f.instance]; f.side == 1 {
+			portraits[i] = s.crop.Mirror(t.portraits[f.instance])
 		}
-		if isTaught(&t.photos[in.photo]) {
-			halves[in.photo%2] = append(halves[in.photo%2], i)
+		if isTaught(&t.Photos[in.Photo]) {
+			halves[in.Photo%2] = append(halves[in.Photo%2], i)
 		}
 	}
 	if min(len(halves[0]), len(halves[1])) < leastBoxes/2 {

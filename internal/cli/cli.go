@@ -51,6 +51,11 @@ type app struct {
 	started bool // the command line was understood
 }
 
+var commands []func(*app) *cobra.Command
+
+// register adds a command. Each command's file calls it from init.
+func register(command func(*app) *cobra.Command) { commands = append(commands, command) }
+
 // Main runs hdet with the process's arguments and streams, and returns its exit code.
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -130,7 +135,9 @@ func (a *app) command() *cobra.Command {
 	flags.BoolVar(&a.force, "force", false, "replace existing output")
 	flags.BoolVar(&a.report.quiet, "quiet", false, "print no progress; warnings and errors remain")
 	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
-	root.AddCommand(a.demoCommand(), a.trainCommand(), a.detectCommand(), a.evalCommand(), a.inspectCommand())
+	for _, command := range commands {
+		root.AddCommand(command(a))
+	}
 	return root
 }
 

@@ -16,6 +16,8 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
+func init() { register((*app).demoCommand) }
+
 // demoNote also marks a folder as the demo's own, so that a second run may replace it.
 const (
 	demoNoteName = "README.txt"

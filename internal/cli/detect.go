@@ -18,6 +18,8 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
+func init() { register((*app).detectCommand) }
+
 const exactUsage = "give up the shortcuts that trade a little accuracy for speed"
 
 type detectFlags struct {

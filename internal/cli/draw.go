@@ -35,6 +35,11 @@ func (p pen) save(file string, m *imaging.Image, found []detector.Detection) err
 	for i, d := range found {
 		marks[i] = imaging.Mark{Box: d.Box, Text: caption(d.Class, d.Score), Colour: p[d.Class]}
 	}
+	for _, d := range found {
+		for _, part := range d.Parts {
+			marks = append(marks, imaging.Mark{Box: part, Colour: p[d.Class], Thin: true})
+		}
+	}
 	drawn, err := m.Draw(marks)
 	if err != nil {
 		return err

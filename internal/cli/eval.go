@@ -15,6 +15,8 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
+func init() { register((*app).evalCommand) }
+
 type evalFlags struct {
 	data             dataFlags
 	model            string

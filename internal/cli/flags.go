@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hierdet/hdet/detector/train"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -79,6 +81,31 @@ func (s *byteSize) Set(text string) error {
 		return errSize
 	}
 	*s = byteSize(n)
+	return nil
+}
+
+// partCount is a flag that holds [train.Options.Parts].
+type partCount int
+
+func (p *partCount) Type() string { return "N|auto" }
+
+func (p *partCount) String() string {
+	if *p == 0 {
+		return "auto"
+	}
+	return strconv.Itoa(max(int(*p), 0))
+}
+
+func (p *partCount) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	switch {
+	case strings.EqualFold(text, "auto"):
+		*p = 0
+	case err != nil || n < 0 || n > 16:
+		return errors.New("give a number from 0 to 16, or auto")
+	default:
+		*p = partCount(cmp.Or(n, train.NoParts))
+	}
 	return nil
 }
 

@@ -10,20 +10,25 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
+func init() { register((*app).inspectCommand) }
+
 func (a *app) inspectCommand() *cobra.Command {
-	return &cobra.Command{
+	var out string
+	cmd := &cobra.Command{
 		Use:     "inspect FILE",
 		Short:   "Print a model's classes and their tree",
 		Long:    "Check a model, and print its classes and their tree. FILE may be a run folder.\nThe output of --json can be edited and given to `hdet train --tree`.",
-		Example: "  hdet inspect run/model.hdet",
+		Example: "  hdet inspect run/model.hdet --out pictures",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return usagef("name one model")
 			}
 			return nil
 		},
-		RunE: func(_ *cobra.Command, args []string) error { return a.inspect(modelIn(args[0])) },
+		RunE: func(_ *cobra.Command, args []string) error { return a.inspect(modelIn(args[0]), out) },
 	}
+	cmd.Flags().StringVar(&out, "out", "", "also draw the tree, the templates and the parts into `DIR`")
+	return cmd
 }
 
 // inspectSummary is the JSON of `hdet inspect`.
@@ -36,7 +41,7 @@ type inspectSummary struct {
 	Threshold float64    `json:"threshold"`
 }
 
-func (a *app) inspect(path string) error {
+func (a *app) inspect(path, out string) error {
 	file, err := modelfile.Read(path)
 	if err != nil {
 		return err
@@ -44,6 +49,11 @@ func (a *app) inspect(path string) error {
 	m, err := detector.Load(path)
 	if err != nil {
 		return err
+	}
+	if out != "" {
+		if err := a.drawModel(m, out); err != nil {
+			return err
+		}
 	}
 	if a.json {
 		return writeJSON(a.stdout, inspectSummary{file.Kind, file.Version, m.Classes(), m.Groups(), m.Counts(), m.Threshold()})

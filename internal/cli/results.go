@@ -31,9 +31,10 @@ type pictureJSON struct {
 }
 
 type detectionJSON struct {
-	Class string     `json:"class"`
-	Score float64    `json:"score"`
-	Box   [4]float64 `json:"box"`
+	Class string       `json:"class"`
+	Score float64      `json:"score"`
+	Box   [4]float64   `json:"box"`
+	Parts [][4]float64 `json:"parts,omitempty"`
 }
 
 // lineWriter writes a line of JSON for each picture.
@@ -42,7 +43,10 @@ type lineWriter struct{ w io.Writer }
 func (l lineWriter) add(it *dataset.Item, s scanned) error {
 	line := pictureJSON{Image: it.Path, Width: s.width, Height: s.height, Detections: make([]detectionJSON, len(s.found))}
 	for i, d := range s.found {
-		line.Detections[i] = detectionJSON{d.Class, d.Score, boxJSON(d.Box)}
+		line.Detections[i] = detectionJSON{Class: d.Class, Score: d.Score, Box: boxJSON(d.Box)}
+		for _, part := range d.Parts {
+			line.Detections[i].Parts = append(line.Detections[i].Parts, boxJSON(part))
+		}
 	}
 	return writeJSON(l.w, line)
 }

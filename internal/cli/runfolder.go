@@ -19,6 +19,8 @@ const (
 	configName = "config.yaml"
 	logName    = "log.jsonl"
 
+	checkpointsName = "checkpoints"
+
 	configHeader = "# The settings of this hdet run. To repeat it: hdet train --config THIS-FILE --out DIR\n"
 )
 
@@ -36,8 +38,16 @@ func (a *app) checkFree(path string) error {
 }
 
 // checkRunFree fails if training would replace anything in dir but what a run that
-// did not finish left there.
-func (a *app) checkRunFree(dir string) error {
+// did not finish left there, or would throw away a stage that such a run finished.
+func (a *app) checkRunFree(dir string, resume bool) error {
+	if exists(filepath.Join(dir, checkpointsName, "state.hdet")) {
+		switch {
+		case resume:
+			return nil
+		case !a.force && !exists(filepath.Join(dir, modelName)):
+			return fmt.Errorf("%s holds an unfinished run; go on with --resume, or start again with --force", dir)
+		}
+	}
 	if err := a.checkFree(filepath.Join(dir, modelName)); err != nil {
 		return err
 	}
@@ -59,12 +69,12 @@ type runFolder struct {
 }
 
 // openRun starts a run in dir. An earlier model there keeps its config until it is replaced.
-func (a *app) openRun(dir string, config []byte) (*runFolder, error) {
+func (a *app) openRun(dir string, config []byte, resume bool) (*runFolder, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot make the run folder: %w", err)
 	}
 	r := &runFolder{dir: dir, config: append([]byte(configHeader), config...), report: a.report}
-	if !exists(r.modelPath()) {
+	if !exists(r.modelPath()) && !resume {
 		if err := r.writeConfig(); err != nil {
 			return nil, err
 		}

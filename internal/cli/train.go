@@ -17,17 +17,21 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
+func init() { register((*app).trainCommand) }
+
 type trainFlags struct {
-	data          dataFlags
-	out, tree     string
-	prior, mirror oneOf
-	classes       []string
-	maxClasses    int
-	memory        byteSize
+	data                dataFlags
+	out, tree           string
+	prior, mirror, turn oneOf
+	parts               partCount
+	resume, compact     bool
+	classes             []string
+	maxClasses          int
+	memory              byteSize
 }
 
 func (a *app) trainCommand() *cobra.Command {
-	f := trainFlags{prior: newOneOf("tree", "flat", "none"), mirror: newOneOf("auto", "always", "never"), memory: defaultMemory}
+	f := trainFlags{prior: newOneOf("tree", "flat", "none"), mirror: newOneOf("auto", "always", "never"), turn: newOneOf("auto", "always", "never"), memory: defaultMemory}
 	cmd := &cobra.Command{
 		Use:   "train --dataset D",
 		Short: "Train one detector for all classes of a data set",
@@ -45,6 +49,10 @@ func (a *app) trainCommand() *cobra.Command {
 	flags.StringSliceVar(&f.classes, "classes", nil, "train only the classes `a,b`")
 	flags.IntVar(&f.maxClasses, "max-classes", 0, "train only the `N` classes with the most boxes, unless --classes is given")
 	flags.Var(&f.mirror, "mirror", "whether an object's mirror image is of the same class")
+	flags.Var(&f.turn, "turn", "whether to learn from turned and tilted copies of the photos too")
+	flags.Var(&f.parts, "parts", "the number of deformable parts, or auto to keep 8 if they pay")
+	flags.BoolVar(&f.compact, "compact", false, "write a much smaller model, to which classes cannot be added")
+	flags.BoolVar(&f.resume, "resume", false, "go on from the checkpoints in the run folder")
 	flags.Var(&f.memory, "memory", "the memory budget")
 	return cmd
 }
@@ -52,6 +60,7 @@ func (a *app) trainCommand() *cobra.Command {
 func (a *app) trainOptions(f *trainFlags) (train.Options, error) {
 	opts := train.Options{
 		Prior: train.Prior(f.prior.value), Mirror: train.Mirror(f.mirror.value), Classes: classNames(f.classes),
+		Turn: train.Turn(f.turn.value), Parts: int(f.parts), Compact: f.compact, Resume: f.resume,
 		Memory: int64(f.memory), Seed: a.seed, Jobs: a.jobs,
 	}
 	switch {
@@ -64,10 +73,8 @@ func (a *app) trainOptions(f *trainFlags) (train.Options, error) {
 	case f.prior.value != "tree":
 		return opts, usagef("--tree gives groups, which --prior %s does not use", f.prior.value)
 	}
-	text, err := textfile.Read(f.tree)
-	if err == nil {
-		opts.Tree, err = parseTree(f.tree, text)
-	}
+	var err error
+	opts.Tree, err = readTree(f.tree)
 	return opts, err
 }
 
@@ -96,14 +103,14 @@ func (a *app) train(cmd *cobra.Command, f *trainFlags) (err error) {
 	if f.out == "" && within(out, d.Path) {
 		return usagef("the run folder %s would lie inside the data set; name another with --out", out)
 	}
-	if err := a.checkRunFree(out); err != nil {
+	if err := a.checkRunFree(out, f.resume); err != nil {
 		return err
 	}
 	config, err := resolvedConfig(cmd)
 	if err != nil {
 		return err
 	}
-	run, err := a.openRun(out, config)
+	run, err := a.openRun(out, config, f.resume)
 	if err != nil {
 		return err
 	}
@@ -115,6 +122,7 @@ func (a *app) train(cmd *cobra.Command, f *trainFlags) (err error) {
 			a.report.note("keeping the " + textfile.Count(len(opts.Classes), "class") + " with the most boxes")
 		}
 	}
+	opts.Checkpoints = filepath.Join(out, checkpointsName)
 	result, err := a.fit(cmd.Context(), d, opts, run.modelPath())
 	if err != nil {
 		return err
@@ -139,16 +147,32 @@ func (a *app) fit(ctx context.Context, d *dataset.Dataset, opts train.Options, p
 	defer limitHeap(cmp.Or(opts.Memory, defaultMemory))()
 	meter := a.report.startMeter()
 	defer meter.stop()
-	opts.Progress = func(p train.Progress) { meter.update(p.Stage, p.Done, p.Total, p.Fraction) }
+	warned := map[string]bool{}
+	opts.Progress = func(p train.Progress) {
+		switch {
+		case p.Note != "":
+			a.report.note(p.Note)
+		case p.Warning != "":
+			a.report.warn(p.Warning)
+			warned[p.Warning] = true
+		default:
+			meter.update(p.Stage, p.Done, p.Total, p.Fraction)
+		}
+	}
 	result, err := train.Train(ctx, d, opts)
 	if err != nil {
+		if ctx.Err() != nil && opts.Checkpoints != "" {
+			a.report.note("to go on from here, repeat the command with --resume")
+		}
 		return nil, err
 	}
 	for _, err := range result.Unreadable {
 		a.report.unreadable(err.Error())
 	}
 	for _, warning := range result.Warnings {
-		a.report.warn(warning)
+		if !warned[warning] { // it comes from before the run was resumed
+			a.report.warn(warning)
+		}
 	}
 	return result, result.Model.Save(path)
 }

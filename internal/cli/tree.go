@@ -9,6 +9,18 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
+// readTree reads the file that --tree names, if it names one.
+func readTree(file string) ([][]string, error) {
+	if file == "" {
+		return nil, nil
+	}
+	text, err := textfile.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	return parseTree(file, text)
+}
+
 // parseTree reads the groups of a --tree file: a list of lists of classes, a mapping
 // from each group's name to its classes, or the output of `hdet inspect --json`.
 func parseTree(file string, text []byte) ([][]string, error) {

@@ -32,8 +32,12 @@ func Model(ctx context.Context, dir, name string, data *dataset.Dataset, options
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
+	options.Checkpoints, options.Resume = filepath.Join(dir, name+"-checkpoints"), true
 	start, stage := time.Now(), ""
 	options.Progress = func(p train.Progress) {
+		if text := p.Note + p.Warning; text != "" {
+			log.Printf("%s: %s", name, text)
+		}
 		if p.Stage != stage {
 			stage = p.Stage
 			log.Printf("%s: %4.0f s, %2.0f%%, %s", name, time.Since(start).Seconds(), 100*p.Fraction, stage)

@@ -14,6 +14,8 @@ type Crop struct {
 	Spec features.Spec
 	// Side counts the cells across, context included.
 	Side int
+	// Unit is the size, in pixels, at which the features for the size begin.
+	Unit float64
 }
 
 // geometrySteps is the number of features for the size, and again for the
@@ -53,7 +55,7 @@ func (c *Cropper) Append(dst []uint8, picture *imaging.Mipmap, box imaging.Box) 
 	x, y := box.Centre()
 	c.extractor.Region(&c.cells, picture, imaging.Centred(x, y, box.W*grow, box.H*grow), side, side)
 	dst = append(dst, c.cells.Data[:c.crop.Cells()]...)
-	dst = appendRamps(dst, 2*math.Log2(Size(box)/8))
+	dst = appendRamps(dst, 2*math.Log2(Size(box)/c.crop.Unit))
 	return appendRamps(dst, 3*math.Log2(box.W/box.H)+geometrySteps/2)
 }
 

@@ -8,11 +8,10 @@ import (
 	"github.com/hierdet/hdet/internal/parallel"
 )
 
-// Detector runs both stages. It is scratch space, and serves one call at a time.
+// Detector runs the whole cascade. It is scratch space, and serves one call at a time.
 type Detector struct {
 	scanner    *Scanner
-	croppers   []*Cropper
-	crops      [][]uint8
+	hearings   []*Hearing
 	picture    imaging.Mipmap
 	candidates []Peak
 	verdicts   []Verdict
@@ -22,9 +21,9 @@ type Detector struct {
 
 // NewDetector returns a Detector that divides each picture among jobs goroutines.
 func (p *Plan) NewDetector(jobs int) *Detector {
-	d := &Detector{scanner: p.NewScanner(jobs), crops: make([][]uint8, jobs)}
+	d := &Detector{scanner: p.NewScanner(jobs)}
 	for range jobs {
-		d.croppers = append(d.croppers, NewCropper(p.model.Crop))
+		d.hearings = append(d.hearings, p.bench.NewHearing())
 	}
 	return d
 }
@@ -42,7 +41,7 @@ func (d *Detector) Detect(ctx context.Context, image *imaging.Image, threshold f
 		d.candidates = append(d.candidates, Distinct(ofView)...)
 	}
 	d.verdicts = slices.Grow(d.verdicts[:0], len(d.candidates))[:len(d.candidates)]
-	if err := parallel.For(ctx, len(d.croppers), len(d.candidates), d.judge); err != nil {
+	if err := parallel.For(ctx, len(d.hearings), len(d.candidates), d.judge); err != nil {
 		return nil, err
 	}
 	d.found = d.decider.Decide(d.found[:0], d.scanner.model, d.verdicts, threshold)
@@ -51,7 +50,7 @@ func (d *Detector) Detect(ctx context.Context, image *imaging.Image, threshold f
 
 func (d *Detector) judge(worker, i int) error {
 	c := &d.candidates[i]
-	d.crops[worker] = d.croppers[worker].Append(d.crops[worker][:0], &d.picture, c.Box)
-	d.scanner.model.Judge(&d.verdicts[i], c.View, c.Box, d.crops[worker], d.picture.Image().Bounds())
+	d.hearings[worker].Exact = d.scanner.query.Exact
+	d.hearings[worker].Try(&d.verdicts[i], 0, &d.picture, c.View, c.Box)
 	return nil
 }

@@ -1,6 +1,6 @@
-// Package roots is the rigid-template detector that hdet trains.
+// Package roots is the detector that hdet trains.
 //
-// It works in two stages. The scan slides one coarse template for each view of
+// It is a cascade. The scan slides one coarse template for each view of
 // each group over a feature pyramid, so its cost grows with the groups and not
 // with the classes. Each peak is moved onto its object by a linear regression.
 // The judge then warps that box to a fine square grid, the same for all classes,
@@ -12,12 +12,17 @@
 // second is a softmax over the siblings, which makes them compete: without it a
 // rare class would become a detector of its whole group.
 //
+// A model with parts has a second judge, which hears only what the first passes.
+// It adds a grid twice as fine, on which each part takes the place near its anchor
+// where its score, less the cost of moving there, is highest.
+//
 // Level l of the pyramid has cells of 2^(l/LevelsPerOctave) pixels. An object's
 // size is the square root of its box's area.
 package roots
 
 import (
 	"math"
+	"slices"
 
 	"github.com/hierdet/hdet/features"
 	"github.com/hierdet/hdet/imaging"
@@ -35,6 +40,11 @@ type Model struct {
 	Shapes   []Shape
 	Groups   []Group
 	Views    []View
+	// Judges hear a candidate in turn, each at the box that the one before refined.
+	Judges []Judge
+	// Context, if it has outputs, maps the best score of each class in a picture to
+	// a term of each class's log-odds.
+	Context linear.Map `json:"-"`
 	// Overlapping lists the pairs of classes, lower first and in rising order,
 	// that were seen in one place and so do not suppress each other.
 	Overlapping [][2]int
@@ -63,12 +73,6 @@ type Group struct {
 	// Of two boxes of the group, the weaker goes if their IoU exceeds MaxIoU, or
 	// if their intersection exceeds MaxCover of the smaller one.
 	MaxIoU, MaxCover float64
-	// Siblings gives the log-odds of each class within the group, and Offsets each
-	// class's own term of the presence score. A class that is alone has neither.
-	Siblings linear.Map `json:"-"`
-	Offsets  linear.Map `json:"-"`
-	// Refine corrects a judged box.
-	Refine linear.Map `json:"-"`
 }
 
 // View is one appearance of a group, with its own template.
@@ -80,13 +84,31 @@ type View struct {
 	// peaks kept in a typical photo.
 	Threshold float32
 	Limit     int
-	// Slope and Intercept turn the presence score into log-odds.
-	Slope, Intercept float64
 	// Template scores a window, and Place moves it onto the object.
 	Template linear.Map `json:"-"`
 	Place    linear.Map `json:"-"`
-	// Presence scores a crop: the global, group and view terms, summed.
-	Presence linear.Map `json:"-"`
+}
+
+// Clone returns a model whose lists can be changed without changing m. The two
+// share their weights.
+func (m *Model) Clone() *Model {
+	c := *m
+	c.Shapes, c.Groups, c.Views, c.Judges = slices.Clone(m.Shapes), slices.Clone(m.Groups), slices.Clone(m.Views), slices.Clone(m.Judges)
+	for i := range c.Judges {
+		j := &c.Judges[i]
+		j.Groups, j.Views = slices.Clone(j.Groups), slices.Clone(j.Views)
+	}
+	return &c
+}
+
+// Enlarge makes a model that was trained on reduced photos fit the originals.
+func (m *Model) Enlarge(factor float64) {
+	m.Diagonal *= factor
+	m.Crop.Unit *= factor
+	for v := range m.Views {
+		m.Views[v].MinSize *= factor
+		m.Views[v].MaxSize *= factor
+	}
 }
 
 // MinPitch is the smallest cell of any pyramid, in pixels. Enlarging a photo

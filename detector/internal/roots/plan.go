@@ -20,6 +20,7 @@ const (
 type Plan struct {
 	model *Model
 	banks []bank
+	bench *Bench
 }
 
 type bank struct {
@@ -30,7 +31,7 @@ type bank struct {
 
 // NewPlan packs the model's templates as they are now.
 func NewPlan(m *Model) *Plan {
-	p := &Plan{model: m}
+	p := &Plan{model: m, bench: NewBench(m)}
 	for s, shape := range m.Shapes {
 		var views []int
 		for v := range m.Views {

@@ -106,7 +106,8 @@ func TestDecide(t *testing.T) {
 	model := func(overlapping ...[2]int) *Model {
 		return &Model{
 			Groups:      []Group{{Classes: []int{0, 1}, MaxIoU: 0.3, MaxCover: 1}, {Classes: []int{2}, MaxIoU: 0.3, MaxCover: 1}},
-			Views:       []View{{Group: 0, Slope: 1}, {Group: 1, Slope: 1}},
+			Views:       []View{{Group: 0}, {Group: 1}},
+			Judges:      []Judge{{Views: []ViewWeights{{Slope: 1}, {Slope: 1}}}},
 			Overlapping: overlapping,
 		}
 	}
@@ -120,11 +121,11 @@ func TestDecide(t *testing.T) {
 		verdicts []Verdict
 		want     []Found
 	}{
-		"siblings share the probability": {model(), []Verdict{first}, []Found{{0, 0.6, here}, {1, 0.2, here}}},
-		"a sibling is suppressed":        {model(), []Verdict{second, first}, []Found{{0, 0.6, here}, {1, 0.2, here}}},
-		"overlapping siblings are not":   {model([2]int{0, 1}), []Verdict{second, first}, []Found{{0, 0.6, here}, {1, 0.375, beside}}},
-		"groups compete":                 {model(), []Verdict{first, other}, []Found{{2, 0.5, here}, {0, 0.3, here}, {1, 0.1, here}}},
-		"overlapping groups do not":      {model([2]int{0, 2}), []Verdict{first, other}, []Found{{2, 5.0 / 6, here}, {0, 0.6, here}, {1, 0.2, here}}},
+		"siblings share the probability": {model(), []Verdict{first}, []Found{{0, 0.6, here, nil}, {1, 0.2, here, nil}}},
+		"a sibling is suppressed":        {model(), []Verdict{second, first}, []Found{{0, 0.6, here, nil}, {1, 0.2, here, nil}}},
+		"overlapping siblings are not":   {model([2]int{0, 1}), []Verdict{second, first}, []Found{{0, 0.6, here, nil}, {1, 0.375, beside, nil}}},
+		"groups compete":                 {model(), []Verdict{first, other}, []Found{{2, 0.5, here, nil}, {0, 0.3, here, nil}, {1, 0.1, here, nil}}},
+		"overlapping groups do not":      {model([2]int{0, 2}), []Verdict{first, other}, []Found{{2, 5.0 / 6, here, nil}, {0, 0.6, here, nil}, {1, 0.2, here, nil}}},
 	} {
 		got := new(Decider).Decide(nil, c.model, c.verdicts, 0.01)
 		if !slices.EqualFunc(got, c.want, func(a, b Found) bool {

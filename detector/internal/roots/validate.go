@@ -13,16 +13,18 @@ import (
 // Maps yields every linear map of the model under a name of its own.
 func (m *Model) Maps() iter.Seq2[string, *linear.Map] {
 	return func(yield func(string, *linear.Map) bool) {
-		for i := range m.Groups {
-			g, name := &m.Groups[i], fmt.Sprintf("group.%d.", i)
-			if !yield(name+"siblings", &g.Siblings) || !yield(name+"offsets", &g.Offsets) || !yield(name+"refine", &g.Refine) {
-				return
-			}
-		}
+		ok := yield("context", &m.Context)
 		for i := range m.Views {
 			v, name := &m.Views[i], fmt.Sprintf("view.%d.", i)
-			if !yield(name+"template", &v.Template) || !yield(name+"place", &v.Place) || !yield(name+"presence", &v.Presence) {
-				return
+			ok = ok && yield(name+"template", &v.Template) && yield(name+"place", &v.Place)
+		}
+		for k, j := range m.Judges {
+			for i := range j.Groups {
+				g, name := &j.Groups[i], fmt.Sprintf("judge.%d.group.%d.", k, i)
+				ok = ok && yield(name+"siblings", &g.Siblings) && yield(name+"offsets", &g.Offsets) && yield(name+"refine", &g.Refine)
+			}
+			for i := range j.Views {
+				ok = ok && yield(fmt.Sprintf("judge.%d.view.%d.presence", k, i), &j.Views[i].Presence)
 			}
 		}
 	}
@@ -36,7 +38,7 @@ func (m *Model) Validate(classes int) error {
 	if err := errors.Join(m.Coarse.Validate(), m.Crop.Spec.Validate()); err != nil {
 		return err
 	}
-	if m.LevelsPerOctave < 1 || m.LevelsPerOctave > 32 || m.Diagonal < 1 || m.Crop.Side < 3 || m.Crop.Side > maxSide {
+	if m.LevelsPerOctave < 1 || m.LevelsPerOctave > 32 || m.Diagonal < 1 || m.Crop.Side < 3 || m.Crop.Side > maxSide || m.Crop.Unit <= 0 {
 		return errors.New("the pyramid or the crop is out of range")
 	}
 	for i, s := range m.Shapes {
@@ -46,12 +48,8 @@ func (m *Model) Validate(classes int) error {
 	}
 	var members []int
 	for i, g := range m.Groups {
-		siblings := len(g.Classes)
-		if siblings == 1 {
-			siblings = 0
-		}
-		if len(g.Classes) == 0 || !fits(g.Siblings, m.Crop.Len(), siblings) || !fits(g.Offsets, m.Crop.Len(), siblings) || !fits(g.Refine, m.Crop.Len(), 0, 4) {
-			return fmt.Errorf("the weights of group %d are missing or malformed", i)
+		if len(g.Classes) == 0 {
+			return fmt.Errorf("group %d is empty", i)
 		}
 		members = append(members, g.Classes...)
 	}
@@ -64,7 +62,45 @@ func (m *Model) Validate(classes int) error {
 			v.Limit < 1 || v.Limit > 1<<24 || v.MinSize <= 0 || v.MaxSize < v.MinSize || v.MaxSize > 1<<24 {
 			return fmt.Errorf("view %d is out of range", i)
 		}
-		if n := m.WindowLen(v.Shape); !fits(v.Template, n, 1) || !fits(v.Place, n, 0, 4) || !fits(v.Presence, m.Crop.Len(), 1) {
+		if n := m.WindowLen(v.Shape); !fits(v.Template, n, 1) || !fits(v.Place, n, 0, 4) {
+			return fmt.Errorf("the weights of view %d are missing or malformed", i)
+		}
+	}
+	if len(m.Judges) == 0 || !fits(m.Context, classes, 0, classes) {
+		return errors.New("the judges or the context are missing or malformed")
+	}
+	for k := range m.Judges {
+		if err := m.validateJudge(k); err != nil {
+			return fmt.Errorf("judge %d: %w", k, err)
+		}
+	}
+	return nil
+}
+
+func (m *Model) validateJudge(k int) error {
+	j := &m.Judges[k]
+	p := j.Parts
+	if p != (Parts{}) && (p.Spec.Validate() != nil || min(p.Count, p.Grid, p.Side, p.Reach, p.Margin+1) < 1 ||
+		max(p.Count, p.Grid, p.Side, p.Reach, p.Margin) > maxSide) {
+		return errors.New("the parts are out of range")
+	}
+	if len(j.Groups) != len(m.Groups) || len(j.Views) != len(m.Views) {
+		return errors.New("its groups or views are not the model's")
+	}
+	n := m.EvidenceLen(k)
+	offGrid := func(a [2]int) bool { return min(a[0], a[1]) < 0 || max(a[0], a[1]) > p.Across()-p.Side }
+	for i, g := range j.Groups {
+		siblings := len(m.Groups[i].Classes)
+		if siblings == 1 {
+			siblings = 0
+		}
+		if !fits(g.Siblings, m.Crop.Len(), siblings) || !fits(g.Offsets, n, siblings) || !fits(g.Refine, n, 0, 4) ||
+			len(g.Anchors) != p.Count || slices.ContainsFunc(g.Anchors, offGrid) {
+			return fmt.Errorf("the weights of group %d are missing or malformed", i)
+		}
+	}
+	for i, v := range j.Views {
+		if !fits(v.Presence, n, 1) {
 			return fmt.Errorf("the weights of view %d are missing or malformed", i)
 		}
 	}

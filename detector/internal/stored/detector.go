@@ -18,6 +18,10 @@ type Detector struct {
 	// Fingerprints identify the training photos.
 	Fingerprints []uint64 `json:"-"`
 	Roots        *roots.Model
+	// Rounded is set if the weights of Roots are stored in 8 bits.
+	Rounded bool `json:",omitempty"`
+	// Notes is nil if classes cannot be added.
+	Notes *Notes `json:",omitempty"`
 }
 
 // Class is what is known of a class apart from its weights.

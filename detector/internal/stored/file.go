@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hierdet/hdet/internal/linear"
 	"github.com/hierdet/hdet/internal/modelfile"
 )
 
@@ -19,8 +18,7 @@ const (
 
 const fingerprintsTensor = "fingerprints"
 
-// File lays the detector out: settings as JSON, and each linear map as the
-// tensors NAME.weights and NAME.bias.
+// File lays the detector out: settings as JSON, and weights as tensors.
 func (d *Detector) File() (*modelfile.File, error) {
 	settings, err := json.Marshal(d)
 	if err != nil {
@@ -35,13 +33,7 @@ func (d *Detector) File() (*modelfile.File, error) {
 		Floats: map[string]modelfile.Tensor[float32]{},
 		Bytes:  map[string]modelfile.Tensor[uint8]{fingerprintsTensor: {Shape: []int{len(d.Fingerprints), 8}, Data: prints}},
 	}
-	for name, m := range d.Roots.Maps() {
-		if rows := len(m.Bias); rows > 0 {
-			f.Floats[name+".weights"] = modelfile.Tensor[float32]{Shape: []int{rows, len(m.Weights) / rows}, Data: m.Weights}
-			f.Floats[name+".bias"] = modelfile.Tensor[float32]{Shape: []int{rows}, Data: m.Bias}
-		}
-	}
-	return f, nil
+	return f, d.putRoots(f)
 }
 
 // FromFile reads what File wrote. The result is not yet validated.
@@ -53,15 +45,12 @@ func FromFile(f *modelfile.File) (*Detector, error) {
 	if d.Roots == nil {
 		return nil, errors.New("it holds no templates")
 	}
-	for name, m := range d.Roots.Maps() {
-		*m = linear.Map{Weights: f.Floats[name+".weights"].Data, Bias: f.Floats[name+".bias"].Data}
-	}
 	for p := range slices.Chunk(f.Bytes[fingerprintsTensor].Data, 8) {
 		if len(p) == 8 {
 			d.Fingerprints = append(d.Fingerprints, binary.LittleEndian.Uint64(p))
 		}
 	}
-	return &d, nil
+	return &d, d.getRoots(f)
 }
 
 // Validate checks everything that detection relies on.
@@ -69,5 +58,5 @@ func (d *Detector) Validate() error {
 	if d.Threshold <= 0 || d.Threshold > 1 {
 		return fmt.Errorf("the suggested threshold %g is not a probability", d.Threshold)
 	}
-	return d.Roots.Validate(len(d.Classes))
+	return d.validateRoots()
 }

@@ -1,0 +1,187 @@
+package roots
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/kernel"
+)
+
+// Found is a detection.
+type Found struct {
+	Class int
+	Score float64
+	Box   imaging.Box
+	// Parts shares memory with the verdict.
+	Parts []imaging.Box
+}
+
+const (
+	rivalIoU = 0.6 // boxes that overlap more claim the same object
+	voteIoU  = 0.6 // a suppressed box that overlaps more still has a say in the position
+)
+
+// Decider turns verdicts into detections. It is scratch space; the zero value is ready.
+type Decider struct {
+	claims, kept []claim
+	best         []float32 // the best score of each class
+}
+
+// claim is a verdict that an object of some group is there.
+type claim struct {
+	*Verdict
+	group, class int
+	odds         float64
+	votes        imaging.Box // sum of the voters' boxes, each times its weight
+	weight       float64
+}
+
+func (c *claim) vote(box imaging.Box, odds float64) {
+	w := odds / (1 + odds)
+	c.votes = imaging.Box{X: c.votes.X + w*box.X, Y: c.votes.Y + w*box.Y, W: c.votes.W + w*box.W, H: c.votes.H + w*box.H}
+	c.weight += w
+}
+
+// Decide appends to dst the detections that score at least threshold, best first.
+func (d *Decider) Decide(dst []Found, m *Model, verdicts []Verdict, threshold float64) []Found {
+	start := len(dst)
+	if len(m.Context.Bias) == 0 {
+		dst = d.share(dst, m, verdicts, threshold)
+		slices.SortStableFunc(dst[start:], bestFirst)
+		return dst
+	}
+	dst = d.share(dst, m, verdicts, min(threshold, contextFloor))
+	d.Rescore(m, dst[start:])
+	return dst[:start+len(slices.DeleteFunc(dst[start:], func(f Found) bool { return f.Score < threshold }))]
+}
+
+func bestFirst(a, b Found) int { return cmp.Compare(b.Score, a.Score) }
+
+// contextFloor is the least score that context is given the chance to raise.
+const contextFloor = 1e-4
+
+// BestScores sets best[c] to the highest score of class c, or to 0.
+func BestScores(best []float32, found []Found) {
+	clear(best)
+	for _, f := range found {
+		best[f.Class] = max(best[f.Class], float32(f.Score))
+	}
+}
+
+// Rescore shifts each detection's log-odds by what else the picture holds, and sorts them anew.
+func (d *Decider) Rescore(m *Model, found []Found) {
+	classes := len(m.Context.Bias)
+	d.best = slices.Grow(d.best[:0], classes)[:classes]
+	BestScores(d.best, found)
+	for i := range found {
+		f := &found[i]
+		shift := kernel.Dot(m.Context.Row(f.Class), d.best) + m.Context.Bias[f.Class]
+		raised := f.Score * math.Exp(min(max(float64(shift), -30), 30))
+		f.Score = raised / (raised + 1 - f.Score)
+	}
+	slices.SortStableFunc(found, bestFirst)
+}
+
+// share divides the probability of each object among the classes that claim it.
+func (d *Decider) share(dst []Found, m *Model, verdicts []Verdict, threshold float64) []Found {
+	d.suppress(m, verdicts)
+	for i := range d.kept {
+		c := &d.kept[i]
+		if c.odds/(1+c.odds) < threshold {
+			break
+		}
+		present := c.odds / (1 + c.odds + d.rivalOdds(m, c))
+		box := c.votes.Scale(1/c.weight, 1/c.weight)
+		if len(c.Siblings) == 0 {
+			if present >= threshold {
+				dst = append(dst, Found{c.class, present, box, c.Parts})
+			}
+			continue
+		}
+		total := 0.0
+		for _, s := range c.Siblings {
+			total += math.Exp(float64(s - c.Siblings[c.Top]))
+		}
+		for k, s := range c.Siblings {
+			class := m.Groups[c.group].Classes[k]
+			score := present * math.Exp(float64(s-c.Siblings[c.Top])) / total
+			if score >= threshold && (k == c.Top || !d.claimed(m, c, class)) {
+				dst = append(dst, Found{class, score, box, c.Parts})
+			}
+		}
+	}
+	return dst
+}
+
+// suppress leaves in d.kept, strongest first, one claim for each object of each group.
+func (d *Decider) suppress(m *Model, verdicts []Verdict) {
+	d.claims, d.kept = d.claims[:0], d.kept[:0]
+	for i := range verdicts {
+		v := &verdicts[i]
+		if v.Box.Area() == 0 {
+			continue
+		}
+		view, curve := &m.Views[v.View], &m.Judges[len(m.Judges)-1].Views[v.View]
+		logOdds := min(max(curve.Slope*v.Presence+curve.Intercept, -30), 30)
+		d.claims = append(d.claims, claim{Verdict: v, group: view.Group, class: m.Groups[view.Group].Classes[v.Top], odds: math.Exp(logOdds)})
+	}
+	slices.SortStableFunc(d.claims, func(a, b claim) int { return cmp.Compare(b.odds, a.odds) })
+next:
+	for _, c := range d.claims {
+		for i := range d.kept {
+			k := &d.kept[i]
+			if k.group == c.group && m.Groups[c.group].collide(k.Box, c.Box) && !m.MayOverlap(k.class, c.class) {
+				if k.Box.IoU(c.Box) > voteIoU {
+					k.vote(c.Box, c.odds)
+				}
+				continue next
+			}
+		}
+		c.vote(c.Box, c.odds)
+		d.kept = append(d.kept, c)
+	}
+}
+
+func (g *Group) collide(a, b imaging.Box) bool {
+	both := a.Intersect(b).Area()
+	return both > g.MaxIoU*(a.Area()+b.Area()-both) || both > g.MaxCover*min(a.Area(), b.Area())
+}
+
+// rivalOdds sums the odds of the other groups that claim c's object.
+func (d *Decider) rivalOdds(m *Model, c *claim) float64 {
+	sum := 0.0
+	for i := range d.kept {
+		if k := &d.kept[i]; k.group != c.group && k.Box.IoU(c.Box) > rivalIoU && !m.MayOverlap(k.class, c.class) {
+			sum += k.odds
+		}
+	}
+	return sum
+}
+
+// claimed reports whether a class has a claim of its own in c's place.
+func (d *Decider) claimed(m *Model, c *claim, class int) bool {
+	return m.MayOverlap(c.class, class) && slices.ContainsFunc(d.kept, func(k claim) bool {
+		return k.class == class && m.Groups[c.group].collide(k.Box, c.Box)
+	})
+}
+
+// MayOverlap reports whether objects of two different classes can be in one place.
+func (m *Model) MayOverlap(a, b int) bool {
+	_, found := slices.BinarySearchFunc(m.Overlapping, [2]int{min(a, b), max(a, b)}, ComparePairs)
+	return found
+}
+
+// ComparePairs is the order of Model.Overlapping.
+func ComparePairs(a, b [2]int) int { return cmp.Or(a[0]-b[0], a[1]-b[1]) }
+
+// Survivors returns the verdicts that suppression leaves, strongest first.
+func (d *Decider) Survivors(m *Model, verdicts []Verdict) []*Verdict {
+	d.suppress(m, verdicts)
+	out := make([]*Verdict, len(d.kept))
+	for i := range d.kept {
+		out[i] = d.kept[i].Verdict
+	}
+	return out
+}
