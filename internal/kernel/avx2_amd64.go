@@ -35,6 +35,9 @@ func copyPanelAVX2(panel *float32, src *float32, stride int, depth int)
 func transposeAVX2(dst *float32, dstStride int, src *float32, srcStride int, rows int, cols int)
 
 //go:noescape
+func addAVX2(dst *float32, dstStride int, src *float32, srcStride int, rows int, cols int)
+
+//go:noescape
 func scoreBytes1AVX2(scores *float32, starts *int, count int, cells *uint8, steps *int32, stepCount int, weights *int8, period int, units *float32)
 
 //go:noescape
@@ -84,3 +87,30 @@ func cellMeans8AVX2(dst *float32, n int, pix *uint8, stride int)
 
 //go:noescape
 func coloursAVX2(dst *float32, above *float32, row *float32, below *float32, n int)
+
+//go:noescape
+func fftColumns11AVX2(p *float32, scratch *float32)
+
+//go:noescape
+func fftRows11AVX2(re *float32, reStride int, im *float32, imStride int, p *float32, scratch *float32)
+
+//go:noescape
+func fftColumns16AVX2(p *float32, scratch *float32)
+
+//go:noescape
+func fftRows16AVX2(re *float32, reStride int, im *float32, imStride int, p *float32, scratch *float32)
+
+//go:noescape
+func loadPlaneAVX2(p *float32, a *uint8, aStride int, b *uint8, bStride int)
+
+//go:noescape
+func packBandsAVX2(dst *int16, spectrum *float32, slots *int32)
+
+//go:noescape
+func multiplyBandsAVX2(dst *float32, pairs *int16, count int, filters *int16, slots *int32)
+
+//go:noescape
+func spreadAVX2(dst *float32, dstStride int, rows int, cols int, src *float32, rowStep int, cellStep int, moveStep int, gains *float32)
+
+//go:noescape
+func addBestAVX2(scores *float32, starts *int32, n int, src *float32, stride int, gains *float32, rows int)

@@ -1027,6 +1027,42 @@ covered2:
 	VZEROUPPER
 	RET
 
+// func addAVX2(dst *float32, dstStride int, src *float32, srcStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·addAVX2(SB), NOSPLIT, $0-48
+	MOVQ   dst+0(FP), AX
+	MOVQ   dstStride+8(FP), CX
+	IMUL3Q $0x00000004, CX, CX
+	MOVQ   src+16(FP), DX
+	MOVQ   srcStride+24(FP), BX
+	IMUL3Q $0x00000004, BX, BX
+	MOVQ   cols+40(FP), SI
+	MOVQ   rows+32(FP), DI
+
+repeat1:
+	VMOVUPS -32(AX)(SI*4), Y0
+	VADDPS  -32(DX)(SI*4), Y0, Y0
+	XORL    R8, R8
+	LEAQ    -8(SI), R9
+	JMP     test3
+
+loop2:
+	VMOVUPS (AX)(R8*4), Y1
+	VADDPS  (DX)(R8*4), Y1, Y1
+	VMOVUPS Y1, (AX)(R8*4)
+	ADDQ    $+8, R8
+
+test3:
+	CMPQ    R8, R9
+	JLE     loop2
+	VMOVUPS Y0, -32(AX)(SI*4)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	SUBQ    $+1, DI
+	JG      repeat1
+	VZEROUPPER
+	RET
+
 // func scoreBytes1AVX2(scores *float32, starts *int, count int, cells *uint8, steps *int32, stepCount int, weights *int8, period int, units *float32)
 // Requires: AVX, AVX2, CMOV
 TEXT ·scoreBytes1AVX2(SB), NOSPLIT, $264-72
@@ -3346,3 +3382,1896 @@ DATA splat3e4ccccd<>+8(SB)/8, $0x3e4ccccd3e4ccccd
 DATA splat3e4ccccd<>+16(SB)/8, $0x3e4ccccd3e4ccccd
 DATA splat3e4ccccd<>+24(SB)/8, $0x3e4ccccd3e4ccccd
 GLOBL splat3e4ccccd<>(SB), RODATA|NOPTR, $32
+
+// func fftColumns11AVX2(p *float32, scratch *float32)
+// Requires: AVX, FMA3
+TEXT ·fftColumns11AVX2(SB), NOSPLIT, $0-16
+	MOVQ p+0(FP), AX
+	MOVQ scratch+8(FP), CX
+	MOVQ $0x00000010, DX
+
+repeat1:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      8192(AX), Y2
+	VMOVUPS      8224(AX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      4096(AX), Y2
+	VMOVUPS      4128(AX), Y3
+	VMOVUPS      12288(AX), Y6
+	VMOVUPS      12320(AX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMOVUPS      Y6, 256(CX)
+	VMOVUPS      Y7, 288(CX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y4, 512(CX)
+	VMOVUPS      Y5, 544(CX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 768(CX)
+	VMOVUPS      Y1, 800(CX)
+	VMOVUPS      1024(AX), Y0
+	VMOVUPS      1056(AX), Y1
+	VMOVUPS      9216(AX), Y2
+	VMOVUPS      9248(AX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      5120(AX), Y2
+	VMOVUPS      5152(AX), Y3
+	VMOVUPS      13312(AX), Y6
+	VMOVUPS      13344(AX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 64(CX)
+	VMOVUPS      Y7, 96(CX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMULPS       splat3f6c835e<>+0(SB), Y6, Y10
+	VMULPS       splat3f6c835e<>+0(SB), Y7, Y11
+	VFNMADD231PS splatbec3ef15<>+0(SB), Y7, Y10
+	VFMADD231PS  splatbec3ef15<>+0(SB), Y6, Y11
+	VMOVUPS      Y10, 320(CX)
+	VMOVUPS      Y11, 352(CX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMULPS       splat3f3504f3<>+0(SB), Y4, Y6
+	VMULPS       splat3f3504f3<>+0(SB), Y5, Y7
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y5, Y6
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y4, Y7
+	VMOVUPS      Y6, 576(CX)
+	VMOVUPS      Y7, 608(CX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       splat3ec3ef15<>+0(SB), Y0, Y2
+	VMULPS       splat3ec3ef15<>+0(SB), Y1, Y3
+	VFNMADD231PS splatbf6c835e<>+0(SB), Y1, Y2
+	VFMADD231PS  splatbf6c835e<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, 832(CX)
+	VMOVUPS      Y3, 864(CX)
+	VMOVUPS      2048(AX), Y0
+	VMOVUPS      2080(AX), Y1
+	VMOVUPS      10240(AX), Y2
+	VMOVUPS      10272(AX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      6144(AX), Y2
+	VMOVUPS      6176(AX), Y3
+	VMOVUPS      14336(AX), Y6
+	VMOVUPS      14368(AX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 128(CX)
+	VMOVUPS      Y7, 160(CX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMULPS       splat3f3504f3<>+0(SB), Y6, Y10
+	VMULPS       splat3f3504f3<>+0(SB), Y7, Y11
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y7, Y10
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y6, Y11
+	VMOVUPS      Y10, 384(CX)
+	VMOVUPS      Y11, 416(CX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VXORPS       splat80000000<>+0(SB), Y4, Y4
+	VMOVUPS      Y5, 640(CX)
+	VMOVUPS      Y4, 672(CX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       splatbf3504f3<>+0(SB), Y0, Y2
+	VMULPS       splatbf3504f3<>+0(SB), Y1, Y3
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y1, Y2
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, 896(CX)
+	VMOVUPS      Y3, 928(CX)
+	VMOVUPS      3072(AX), Y0
+	VMOVUPS      3104(AX), Y1
+	VMOVUPS      11264(AX), Y2
+	VMOVUPS      11296(AX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      7168(AX), Y2
+	VMOVUPS      7200(AX), Y3
+	VMOVUPS      15360(AX), Y6
+	VMOVUPS      15392(AX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 192(CX)
+	VMOVUPS      Y7, 224(CX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMULPS       splat3ec3ef15<>+0(SB), Y6, Y10
+	VMULPS       splat3ec3ef15<>+0(SB), Y7, Y11
+	VFNMADD231PS splatbf6c835e<>+0(SB), Y7, Y10
+	VFMADD231PS  splatbf6c835e<>+0(SB), Y6, Y11
+	VMOVUPS      Y10, 448(CX)
+	VMOVUPS      Y11, 480(CX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMULPS       splatbf3504f3<>+0(SB), Y4, Y6
+	VMULPS       splatbf3504f3<>+0(SB), Y5, Y7
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y5, Y6
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y4, Y7
+	VMOVUPS      Y6, 704(CX)
+	VMOVUPS      Y7, 736(CX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       splatbf6c835e<>+0(SB), Y0, Y2
+	VMULPS       splatbf6c835e<>+0(SB), Y1, Y3
+	VFNMADD231PS splat3ec3ef15<>+0(SB), Y1, Y2
+	VFMADD231PS  splat3ec3ef15<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, 960(CX)
+	VMOVUPS      Y3, 992(CX)
+	VMOVUPS      (CX), Y0
+	VMOVUPS      32(CX), Y1
+	VMOVUPS      128(CX), Y2
+	VMOVUPS      160(CX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      64(CX), Y2
+	VMOVUPS      96(CX), Y3
+	VMOVUPS      192(CX), Y6
+	VMOVUPS      224(CX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y7, 32(AX)
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 4096(AX)
+	VMOVUPS      Y1, 4128(AX)
+	VSUBPS       Y8, Y4, Y0
+	VSUBPS       Y9, Y5, Y1
+	VMOVUPS      Y0, 8192(AX)
+	VMOVUPS      Y1, 8224(AX)
+	VMOVUPS      256(CX), Y0
+	VMOVUPS      288(CX), Y1
+	VMOVUPS      384(CX), Y2
+	VMOVUPS      416(CX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      320(CX), Y2
+	VMOVUPS      352(CX), Y3
+	VMOVUPS      448(CX), Y6
+	VMOVUPS      480(CX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 1024(AX)
+	VMOVUPS      Y7, 1056(AX)
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 5120(AX)
+	VMOVUPS      Y1, 5152(AX)
+	VSUBPS       Y8, Y4, Y0
+	VSUBPS       Y9, Y5, Y1
+	VMOVUPS      Y0, 9216(AX)
+	VMOVUPS      Y1, 9248(AX)
+	VMOVUPS      512(CX), Y0
+	VMOVUPS      544(CX), Y1
+	VMOVUPS      640(CX), Y2
+	VMOVUPS      672(CX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      576(CX), Y2
+	VMOVUPS      608(CX), Y3
+	VMOVUPS      704(CX), Y6
+	VMOVUPS      736(CX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 2048(AX)
+	VMOVUPS      Y7, 2080(AX)
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 6144(AX)
+	VMOVUPS      Y1, 6176(AX)
+	VSUBPS       Y8, Y4, Y0
+	VSUBPS       Y9, Y5, Y1
+	VMOVUPS      Y0, 10240(AX)
+	VMOVUPS      Y1, 10272(AX)
+	VMOVUPS      768(CX), Y0
+	VMOVUPS      800(CX), Y1
+	VMOVUPS      896(CX), Y2
+	VMOVUPS      928(CX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      832(CX), Y2
+	VMOVUPS      864(CX), Y3
+	VMOVUPS      960(CX), Y6
+	VMOVUPS      992(CX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	VMOVUPS      Y4, 3072(AX)
+	VMOVUPS      Y5, 3104(AX)
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 7168(AX)
+	VMOVUPS      Y1, 7200(AX)
+	ADDQ         $+64, AX
+	SUBQ         $+1, DX
+	JG           repeat1
+	VZEROUPPER
+	RET
+
+DATA splatbec3ef15<>+0(SB)/8, $0xbec3ef15bec3ef15
+DATA splatbec3ef15<>+8(SB)/8, $0xbec3ef15bec3ef15
+DATA splatbec3ef15<>+16(SB)/8, $0xbec3ef15bec3ef15
+DATA splatbec3ef15<>+24(SB)/8, $0xbec3ef15bec3ef15
+GLOBL splatbec3ef15<>(SB), RODATA|NOPTR, $32
+
+DATA splat3f6c835e<>+0(SB)/8, $0x3f6c835e3f6c835e
+DATA splat3f6c835e<>+8(SB)/8, $0x3f6c835e3f6c835e
+DATA splat3f6c835e<>+16(SB)/8, $0x3f6c835e3f6c835e
+DATA splat3f6c835e<>+24(SB)/8, $0x3f6c835e3f6c835e
+GLOBL splat3f6c835e<>(SB), RODATA|NOPTR, $32
+
+DATA splatbf3504f3<>+0(SB)/8, $0xbf3504f3bf3504f3
+DATA splatbf3504f3<>+8(SB)/8, $0xbf3504f3bf3504f3
+DATA splatbf3504f3<>+16(SB)/8, $0xbf3504f3bf3504f3
+DATA splatbf3504f3<>+24(SB)/8, $0xbf3504f3bf3504f3
+GLOBL splatbf3504f3<>(SB), RODATA|NOPTR, $32
+
+DATA splat3f3504f3<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA splat3f3504f3<>+8(SB)/8, $0x3f3504f33f3504f3
+DATA splat3f3504f3<>+16(SB)/8, $0x3f3504f33f3504f3
+DATA splat3f3504f3<>+24(SB)/8, $0x3f3504f33f3504f3
+GLOBL splat3f3504f3<>(SB), RODATA|NOPTR, $32
+
+DATA splatbf6c835e<>+0(SB)/8, $0xbf6c835ebf6c835e
+DATA splatbf6c835e<>+8(SB)/8, $0xbf6c835ebf6c835e
+DATA splatbf6c835e<>+16(SB)/8, $0xbf6c835ebf6c835e
+DATA splatbf6c835e<>+24(SB)/8, $0xbf6c835ebf6c835e
+GLOBL splatbf6c835e<>(SB), RODATA|NOPTR, $32
+
+DATA splat3ec3ef15<>+0(SB)/8, $0x3ec3ef153ec3ef15
+DATA splat3ec3ef15<>+8(SB)/8, $0x3ec3ef153ec3ef15
+DATA splat3ec3ef15<>+16(SB)/8, $0x3ec3ef153ec3ef15
+DATA splat3ec3ef15<>+24(SB)/8, $0x3ec3ef153ec3ef15
+GLOBL splat3ec3ef15<>(SB), RODATA|NOPTR, $32
+
+DATA splat80000000<>+0(SB)/8, $0x8000000080000000
+DATA splat80000000<>+8(SB)/8, $0x8000000080000000
+DATA splat80000000<>+16(SB)/8, $0x8000000080000000
+DATA splat80000000<>+24(SB)/8, $0x8000000080000000
+GLOBL splat80000000<>(SB), RODATA|NOPTR, $32
+
+// func fftRows11AVX2(re *float32, reStride int, im *float32, imStride int, p *float32, scratch *float32)
+// Requires: AVX, FMA3
+TEXT ·fftRows11AVX2(SB), NOSPLIT, $0-48
+	MOVQ   re+0(FP), AX
+	MOVQ   reStride+8(FP), CX
+	IMUL3Q $0x00000004, CX, CX
+	MOVQ   im+16(FP), DX
+	MOVQ   imStride+24(FP), BX
+	IMUL3Q $0x00000004, BX, BX
+	MOVQ   p+32(FP), SI
+	MOVQ   scratch+40(FP), DI
+	MOVQ   $0x0000000b, R8
+
+repeat1:
+	VMOVUPS      (SI), Y0
+	VMOVUPS      32(SI), Y1
+	VMOVUPS      512(SI), Y2
+	VMOVUPS      544(SI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      256(SI), Y2
+	VMOVUPS      288(SI), Y3
+	VMOVUPS      768(SI), Y6
+	VMOVUPS      800(SI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, (DI)
+	VMOVUPS      Y7, 32(DI)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMOVUPS      Y6, 256(DI)
+	VMOVUPS      Y7, 288(DI)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y4, 512(DI)
+	VMOVUPS      Y5, 544(DI)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 768(DI)
+	VMOVUPS      Y1, 800(DI)
+	VMOVUPS      64(SI), Y0
+	VMOVUPS      96(SI), Y1
+	VMOVUPS      576(SI), Y2
+	VMOVUPS      608(SI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      320(SI), Y2
+	VMOVUPS      352(SI), Y3
+	VMOVUPS      832(SI), Y6
+	VMOVUPS      864(SI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 64(DI)
+	VMOVUPS      Y7, 96(DI)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMULPS       splat3f6c835e<>+0(SB), Y6, Y10
+	VMULPS       splat3f6c835e<>+0(SB), Y7, Y11
+	VFNMADD231PS splatbec3ef15<>+0(SB), Y7, Y10
+	VFMADD231PS  splatbec3ef15<>+0(SB), Y6, Y11
+	VMOVUPS      Y10, 320(DI)
+	VMOVUPS      Y11, 352(DI)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMULPS       splat3f3504f3<>+0(SB), Y4, Y6
+	VMULPS       splat3f3504f3<>+0(SB), Y5, Y7
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y5, Y6
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y4, Y7
+	VMOVUPS      Y6, 576(DI)
+	VMOVUPS      Y7, 608(DI)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       splat3ec3ef15<>+0(SB), Y0, Y2
+	VMULPS       splat3ec3ef15<>+0(SB), Y1, Y3
+	VFNMADD231PS splatbf6c835e<>+0(SB), Y1, Y2
+	VFMADD231PS  splatbf6c835e<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, 832(DI)
+	VMOVUPS      Y3, 864(DI)
+	VMOVUPS      128(SI), Y0
+	VMOVUPS      160(SI), Y1
+	VMOVUPS      640(SI), Y2
+	VMOVUPS      672(SI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      384(SI), Y2
+	VMOVUPS      416(SI), Y3
+	VMOVUPS      896(SI), Y6
+	VMOVUPS      928(SI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 128(DI)
+	VMOVUPS      Y7, 160(DI)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMULPS       splat3f3504f3<>+0(SB), Y6, Y10
+	VMULPS       splat3f3504f3<>+0(SB), Y7, Y11
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y7, Y10
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y6, Y11
+	VMOVUPS      Y10, 384(DI)
+	VMOVUPS      Y11, 416(DI)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VXORPS       splat80000000<>+0(SB), Y4, Y4
+	VMOVUPS      Y5, 640(DI)
+	VMOVUPS      Y4, 672(DI)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       splatbf3504f3<>+0(SB), Y0, Y2
+	VMULPS       splatbf3504f3<>+0(SB), Y1, Y3
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y1, Y2
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, 896(DI)
+	VMOVUPS      Y3, 928(DI)
+	VMOVUPS      192(SI), Y0
+	VMOVUPS      224(SI), Y1
+	VMOVUPS      704(SI), Y2
+	VMOVUPS      736(SI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      448(SI), Y2
+	VMOVUPS      480(SI), Y3
+	VMOVUPS      960(SI), Y6
+	VMOVUPS      992(SI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 192(DI)
+	VMOVUPS      Y7, 224(DI)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMULPS       splat3ec3ef15<>+0(SB), Y6, Y10
+	VMULPS       splat3ec3ef15<>+0(SB), Y7, Y11
+	VFNMADD231PS splatbf6c835e<>+0(SB), Y7, Y10
+	VFMADD231PS  splatbf6c835e<>+0(SB), Y6, Y11
+	VMOVUPS      Y10, 448(DI)
+	VMOVUPS      Y11, 480(DI)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMULPS       splatbf3504f3<>+0(SB), Y4, Y6
+	VMULPS       splatbf3504f3<>+0(SB), Y5, Y7
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y5, Y6
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y4, Y7
+	VMOVUPS      Y6, 704(DI)
+	VMOVUPS      Y7, 736(DI)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       splatbf6c835e<>+0(SB), Y0, Y2
+	VMULPS       splatbf6c835e<>+0(SB), Y1, Y3
+	VFNMADD231PS splat3ec3ef15<>+0(SB), Y1, Y2
+	VFMADD231PS  splat3ec3ef15<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, 960(DI)
+	VMOVUPS      Y3, 992(DI)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      32(DI), Y1
+	VMOVUPS      128(DI), Y2
+	VMOVUPS      160(DI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      64(DI), Y2
+	VMOVUPS      96(DI), Y3
+	VMOVUPS      192(DI), Y6
+	VMOVUPS      224(DI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y7, (DX)
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y1, 128(DX)
+	VSUBPS       Y8, Y4, Y0
+	VSUBPS       Y9, Y5, Y1
+	VMOVUPS      Y0, 256(AX)
+	VMOVUPS      Y1, 256(DX)
+	VMOVUPS      256(DI), Y0
+	VMOVUPS      288(DI), Y1
+	VMOVUPS      384(DI), Y2
+	VMOVUPS      416(DI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      320(DI), Y2
+	VMOVUPS      352(DI), Y3
+	VMOVUPS      448(DI), Y6
+	VMOVUPS      480(DI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 32(AX)
+	VMOVUPS      Y7, 32(DX)
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y1, 160(DX)
+	VSUBPS       Y8, Y4, Y0
+	VSUBPS       Y9, Y5, Y1
+	VMOVUPS      Y0, 288(AX)
+	VMOVUPS      Y1, 288(DX)
+	VMOVUPS      512(DI), Y0
+	VMOVUPS      544(DI), Y1
+	VMOVUPS      640(DI), Y2
+	VMOVUPS      672(DI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      576(DI), Y2
+	VMOVUPS      608(DI), Y3
+	VMOVUPS      704(DI), Y6
+	VMOVUPS      736(DI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 64(AX)
+	VMOVUPS      Y7, 64(DX)
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y1, 192(DX)
+	VSUBPS       Y8, Y4, Y0
+	VSUBPS       Y9, Y5, Y1
+	VMOVUPS      Y0, 320(AX)
+	VMOVUPS      Y1, 320(DX)
+	VMOVUPS      768(DI), Y0
+	VMOVUPS      800(DI), Y1
+	VMOVUPS      896(DI), Y2
+	VMOVUPS      928(DI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      832(DI), Y2
+	VMOVUPS      864(DI), Y3
+	VMOVUPS      960(DI), Y6
+	VMOVUPS      992(DI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	VMOVUPS      Y4, 96(AX)
+	VMOVUPS      Y5, 96(DX)
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 224(AX)
+	VMOVUPS      Y1, 224(DX)
+	ADDQ         $+1024, SI
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	SUBQ         $+1, R8
+	JG           repeat1
+	VZEROUPPER
+	RET
+
+// func fftColumns16AVX2(p *float32, scratch *float32)
+// Requires: AVX, FMA3
+TEXT ·fftColumns16AVX2(SB), NOSPLIT, $0-16
+	MOVQ p+0(FP), AX
+	MOVQ scratch+8(FP), CX
+	MOVQ $0x00000010, DX
+
+repeat1:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      8192(AX), Y2
+	VMOVUPS      8224(AX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      4096(AX), Y2
+	VMOVUPS      4128(AX), Y3
+	VMOVUPS      12288(AX), Y6
+	VMOVUPS      12320(AX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMOVUPS      Y6, 256(CX)
+	VMOVUPS      Y7, 288(CX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y4, 512(CX)
+	VMOVUPS      Y5, 544(CX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 768(CX)
+	VMOVUPS      Y1, 800(CX)
+	VMOVUPS      1024(AX), Y0
+	VMOVUPS      1056(AX), Y1
+	VMOVUPS      9216(AX), Y2
+	VMOVUPS      9248(AX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      5120(AX), Y2
+	VMOVUPS      5152(AX), Y3
+	VMOVUPS      13312(AX), Y6
+	VMOVUPS      13344(AX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 64(CX)
+	VMOVUPS      Y7, 96(CX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMULPS       splat3f6c835e<>+0(SB), Y6, Y10
+	VMULPS       splat3f6c835e<>+0(SB), Y7, Y11
+	VFNMADD231PS splatbec3ef15<>+0(SB), Y7, Y10
+	VFMADD231PS  splatbec3ef15<>+0(SB), Y6, Y11
+	VMOVUPS      Y10, 320(CX)
+	VMOVUPS      Y11, 352(CX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMULPS       splat3f3504f3<>+0(SB), Y4, Y6
+	VMULPS       splat3f3504f3<>+0(SB), Y5, Y7
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y5, Y6
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y4, Y7
+	VMOVUPS      Y6, 576(CX)
+	VMOVUPS      Y7, 608(CX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       splat3ec3ef15<>+0(SB), Y0, Y2
+	VMULPS       splat3ec3ef15<>+0(SB), Y1, Y3
+	VFNMADD231PS splatbf6c835e<>+0(SB), Y1, Y2
+	VFMADD231PS  splatbf6c835e<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, 832(CX)
+	VMOVUPS      Y3, 864(CX)
+	VMOVUPS      2048(AX), Y0
+	VMOVUPS      2080(AX), Y1
+	VMOVUPS      10240(AX), Y2
+	VMOVUPS      10272(AX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      6144(AX), Y2
+	VMOVUPS      6176(AX), Y3
+	VMOVUPS      14336(AX), Y6
+	VMOVUPS      14368(AX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 128(CX)
+	VMOVUPS      Y7, 160(CX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMULPS       splat3f3504f3<>+0(SB), Y6, Y10
+	VMULPS       splat3f3504f3<>+0(SB), Y7, Y11
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y7, Y10
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y6, Y11
+	VMOVUPS      Y10, 384(CX)
+	VMOVUPS      Y11, 416(CX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VXORPS       splat80000000<>+0(SB), Y4, Y4
+	VMOVUPS      Y5, 640(CX)
+	VMOVUPS      Y4, 672(CX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       splatbf3504f3<>+0(SB), Y0, Y2
+	VMULPS       splatbf3504f3<>+0(SB), Y1, Y3
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y1, Y2
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, 896(CX)
+	VMOVUPS      Y3, 928(CX)
+	VMOVUPS      3072(AX), Y0
+	VMOVUPS      3104(AX), Y1
+	VMOVUPS      11264(AX), Y2
+	VMOVUPS      11296(AX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      7168(AX), Y2
+	VMOVUPS      7200(AX), Y3
+	VMOVUPS      15360(AX), Y6
+	VMOVUPS      15392(AX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 192(CX)
+	VMOVUPS      Y7, 224(CX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMULPS       splat3ec3ef15<>+0(SB), Y6, Y10
+	VMULPS       splat3ec3ef15<>+0(SB), Y7, Y11
+	VFNMADD231PS splatbf6c835e<>+0(SB), Y7, Y10
+	VFMADD231PS  splatbf6c835e<>+0(SB), Y6, Y11
+	VMOVUPS      Y10, 448(CX)
+	VMOVUPS      Y11, 480(CX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMULPS       splatbf3504f3<>+0(SB), Y4, Y6
+	VMULPS       splatbf3504f3<>+0(SB), Y5, Y7
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y5, Y6
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y4, Y7
+	VMOVUPS      Y6, 704(CX)
+	VMOVUPS      Y7, 736(CX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       splatbf6c835e<>+0(SB), Y0, Y2
+	VMULPS       splatbf6c835e<>+0(SB), Y1, Y3
+	VFNMADD231PS splat3ec3ef15<>+0(SB), Y1, Y2
+	VFMADD231PS  splat3ec3ef15<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, 960(CX)
+	VMOVUPS      Y3, 992(CX)
+	VMOVUPS      (CX), Y0
+	VMOVUPS      32(CX), Y1
+	VMOVUPS      128(CX), Y2
+	VMOVUPS      160(CX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      64(CX), Y2
+	VMOVUPS      96(CX), Y3
+	VMOVUPS      192(CX), Y6
+	VMOVUPS      224(CX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y7, 32(AX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMOVUPS      Y6, 4096(AX)
+	VMOVUPS      Y7, 4128(AX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y4, 8192(AX)
+	VMOVUPS      Y5, 8224(AX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 12288(AX)
+	VMOVUPS      Y1, 12320(AX)
+	VMOVUPS      256(CX), Y0
+	VMOVUPS      288(CX), Y1
+	VMOVUPS      384(CX), Y2
+	VMOVUPS      416(CX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      320(CX), Y2
+	VMOVUPS      352(CX), Y3
+	VMOVUPS      448(CX), Y6
+	VMOVUPS      480(CX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 1024(AX)
+	VMOVUPS      Y7, 1056(AX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMOVUPS      Y6, 5120(AX)
+	VMOVUPS      Y7, 5152(AX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y4, 9216(AX)
+	VMOVUPS      Y5, 9248(AX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 13312(AX)
+	VMOVUPS      Y1, 13344(AX)
+	VMOVUPS      512(CX), Y0
+	VMOVUPS      544(CX), Y1
+	VMOVUPS      640(CX), Y2
+	VMOVUPS      672(CX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      576(CX), Y2
+	VMOVUPS      608(CX), Y3
+	VMOVUPS      704(CX), Y6
+	VMOVUPS      736(CX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 2048(AX)
+	VMOVUPS      Y7, 2080(AX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMOVUPS      Y6, 6144(AX)
+	VMOVUPS      Y7, 6176(AX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y4, 10240(AX)
+	VMOVUPS      Y5, 10272(AX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 14336(AX)
+	VMOVUPS      Y1, 14368(AX)
+	VMOVUPS      768(CX), Y0
+	VMOVUPS      800(CX), Y1
+	VMOVUPS      896(CX), Y2
+	VMOVUPS      928(CX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      832(CX), Y2
+	VMOVUPS      864(CX), Y3
+	VMOVUPS      960(CX), Y6
+	VMOVUPS      992(CX), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 3072(AX)
+	VMOVUPS      Y7, 3104(AX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMOVUPS      Y6, 7168(AX)
+	VMOVUPS      Y7, 7200(AX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y4, 11264(AX)
+	VMOVUPS      Y5, 11296(AX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 15360(AX)
+	VMOVUPS      Y1, 15392(AX)
+	ADDQ         $+64, AX
+	SUBQ         $+1, DX
+	JG           repeat1
+	VZEROUPPER
+	RET
+
+// func fftRows16AVX2(re *float32, reStride int, im *float32, imStride int, p *float32, scratch *float32)
+// Requires: AVX, FMA3
+TEXT ·fftRows16AVX2(SB), NOSPLIT, $0-48
+	MOVQ   re+0(FP), AX
+	MOVQ   reStride+8(FP), CX
+	IMUL3Q $0x00000004, CX, CX
+	MOVQ   im+16(FP), DX
+	MOVQ   imStride+24(FP), BX
+	IMUL3Q $0x00000004, BX, BX
+	MOVQ   p+32(FP), SI
+	MOVQ   scratch+40(FP), DI
+	MOVQ   $0x00000010, R8
+
+repeat1:
+	VMOVUPS      (SI), Y0
+	VMOVUPS      32(SI), Y1
+	VMOVUPS      512(SI), Y2
+	VMOVUPS      544(SI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      256(SI), Y2
+	VMOVUPS      288(SI), Y3
+	VMOVUPS      768(SI), Y6
+	VMOVUPS      800(SI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, (DI)
+	VMOVUPS      Y7, 32(DI)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMOVUPS      Y6, 256(DI)
+	VMOVUPS      Y7, 288(DI)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y4, 512(DI)
+	VMOVUPS      Y5, 544(DI)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 768(DI)
+	VMOVUPS      Y1, 800(DI)
+	VMOVUPS      64(SI), Y0
+	VMOVUPS      96(SI), Y1
+	VMOVUPS      576(SI), Y2
+	VMOVUPS      608(SI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      320(SI), Y2
+	VMOVUPS      352(SI), Y3
+	VMOVUPS      832(SI), Y6
+	VMOVUPS      864(SI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 64(DI)
+	VMOVUPS      Y7, 96(DI)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMULPS       splat3f6c835e<>+0(SB), Y6, Y10
+	VMULPS       splat3f6c835e<>+0(SB), Y7, Y11
+	VFNMADD231PS splatbec3ef15<>+0(SB), Y7, Y10
+	VFMADD231PS  splatbec3ef15<>+0(SB), Y6, Y11
+	VMOVUPS      Y10, 320(DI)
+	VMOVUPS      Y11, 352(DI)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMULPS       splat3f3504f3<>+0(SB), Y4, Y6
+	VMULPS       splat3f3504f3<>+0(SB), Y5, Y7
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y5, Y6
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y4, Y7
+	VMOVUPS      Y6, 576(DI)
+	VMOVUPS      Y7, 608(DI)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       splat3ec3ef15<>+0(SB), Y0, Y2
+	VMULPS       splat3ec3ef15<>+0(SB), Y1, Y3
+	VFNMADD231PS splatbf6c835e<>+0(SB), Y1, Y2
+	VFMADD231PS  splatbf6c835e<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, 832(DI)
+	VMOVUPS      Y3, 864(DI)
+	VMOVUPS      128(SI), Y0
+	VMOVUPS      160(SI), Y1
+	VMOVUPS      640(SI), Y2
+	VMOVUPS      672(SI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      384(SI), Y2
+	VMOVUPS      416(SI), Y3
+	VMOVUPS      896(SI), Y6
+	VMOVUPS      928(SI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 128(DI)
+	VMOVUPS      Y7, 160(DI)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMULPS       splat3f3504f3<>+0(SB), Y6, Y10
+	VMULPS       splat3f3504f3<>+0(SB), Y7, Y11
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y7, Y10
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y6, Y11
+	VMOVUPS      Y10, 384(DI)
+	VMOVUPS      Y11, 416(DI)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VXORPS       splat80000000<>+0(SB), Y4, Y4
+	VMOVUPS      Y5, 640(DI)
+	VMOVUPS      Y4, 672(DI)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       splatbf3504f3<>+0(SB), Y0, Y2
+	VMULPS       splatbf3504f3<>+0(SB), Y1, Y3
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y1, Y2
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, 896(DI)
+	VMOVUPS      Y3, 928(DI)
+	VMOVUPS      192(SI), Y0
+	VMOVUPS      224(SI), Y1
+	VMOVUPS      704(SI), Y2
+	VMOVUPS      736(SI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      448(SI), Y2
+	VMOVUPS      480(SI), Y3
+	VMOVUPS      960(SI), Y6
+	VMOVUPS      992(SI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 192(DI)
+	VMOVUPS      Y7, 224(DI)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMULPS       splat3ec3ef15<>+0(SB), Y6, Y10
+	VMULPS       splat3ec3ef15<>+0(SB), Y7, Y11
+	VFNMADD231PS splatbf6c835e<>+0(SB), Y7, Y10
+	VFMADD231PS  splatbf6c835e<>+0(SB), Y6, Y11
+	VMOVUPS      Y10, 448(DI)
+	VMOVUPS      Y11, 480(DI)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMULPS       splatbf3504f3<>+0(SB), Y4, Y6
+	VMULPS       splatbf3504f3<>+0(SB), Y5, Y7
+	VFNMADD231PS splatbf3504f3<>+0(SB), Y5, Y6
+	VFMADD231PS  splatbf3504f3<>+0(SB), Y4, Y7
+	VMOVUPS      Y6, 704(DI)
+	VMOVUPS      Y7, 736(DI)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       splatbf6c835e<>+0(SB), Y0, Y2
+	VMULPS       splatbf6c835e<>+0(SB), Y1, Y3
+	VFNMADD231PS splat3ec3ef15<>+0(SB), Y1, Y2
+	VFMADD231PS  splat3ec3ef15<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, 960(DI)
+	VMOVUPS      Y3, 992(DI)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      32(DI), Y1
+	VMOVUPS      128(DI), Y2
+	VMOVUPS      160(DI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      64(DI), Y2
+	VMOVUPS      96(DI), Y3
+	VMOVUPS      192(DI), Y6
+	VMOVUPS      224(DI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y7, (DX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMOVUPS      Y6, 128(AX)
+	VMOVUPS      Y7, 128(DX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      Y5, 256(DX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 384(AX)
+	VMOVUPS      Y1, 384(DX)
+	VMOVUPS      256(DI), Y0
+	VMOVUPS      288(DI), Y1
+	VMOVUPS      384(DI), Y2
+	VMOVUPS      416(DI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      320(DI), Y2
+	VMOVUPS      352(DI), Y3
+	VMOVUPS      448(DI), Y6
+	VMOVUPS      480(DI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 32(AX)
+	VMOVUPS      Y7, 32(DX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMOVUPS      Y6, 160(AX)
+	VMOVUPS      Y7, 160(DX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y4, 288(AX)
+	VMOVUPS      Y5, 288(DX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 416(AX)
+	VMOVUPS      Y1, 416(DX)
+	VMOVUPS      512(DI), Y0
+	VMOVUPS      544(DI), Y1
+	VMOVUPS      640(DI), Y2
+	VMOVUPS      672(DI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      576(DI), Y2
+	VMOVUPS      608(DI), Y3
+	VMOVUPS      704(DI), Y6
+	VMOVUPS      736(DI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 64(AX)
+	VMOVUPS      Y7, 64(DX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMOVUPS      Y6, 192(AX)
+	VMOVUPS      Y7, 192(DX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y4, 320(AX)
+	VMOVUPS      Y5, 320(DX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 448(AX)
+	VMOVUPS      Y1, 448(DX)
+	VMOVUPS      768(DI), Y0
+	VMOVUPS      800(DI), Y1
+	VMOVUPS      896(DI), Y2
+	VMOVUPS      928(DI), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      832(DI), Y2
+	VMOVUPS      864(DI), Y3
+	VMOVUPS      960(DI), Y6
+	VMOVUPS      992(DI), Y7
+	VADDPS       Y6, Y2, Y8
+	VADDPS       Y7, Y3, Y9
+	VSUBPS       Y7, Y3, Y3
+	VSUBPS       Y2, Y6, Y2
+	VADDPS       Y8, Y4, Y6
+	VADDPS       Y9, Y5, Y7
+	VMOVUPS      Y6, 96(AX)
+	VMOVUPS      Y7, 96(DX)
+	VADDPS       Y3, Y0, Y6
+	VADDPS       Y2, Y1, Y7
+	VMOVUPS      Y6, 224(AX)
+	VMOVUPS      Y7, 224(DX)
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y4, 352(AX)
+	VMOVUPS      Y5, 352(DX)
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 480(AX)
+	VMOVUPS      Y1, 480(DX)
+	ADDQ         $+1024, SI
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	SUBQ         $+1, R8
+	JG           repeat1
+	VZEROUPPER
+	RET
+
+// func loadPlaneAVX2(p *float32, a *uint8, aStride int, b *uint8, bStride int)
+// Requires: AVX, AVX2
+TEXT ·loadPlaneAVX2(SB), NOSPLIT, $0-40
+	MOVQ p+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+24(FP), DX
+	MOVQ $0x00000010, BX
+
+repeat1:
+	VPMOVZXBD (CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD (DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, (AX)
+	VMOVUPS   Y1, 32(AX)
+	VPMOVZXBD 32(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 32(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 64(AX)
+	VMOVUPS   Y1, 96(AX)
+	VPMOVZXBD 64(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 64(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 128(AX)
+	VMOVUPS   Y1, 160(AX)
+	VPMOVZXBD 96(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 96(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 192(AX)
+	VMOVUPS   Y1, 224(AX)
+	VPMOVZXBD 128(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 128(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 256(AX)
+	VMOVUPS   Y1, 288(AX)
+	VPMOVZXBD 160(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 160(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 320(AX)
+	VMOVUPS   Y1, 352(AX)
+	VPMOVZXBD 192(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 192(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 384(AX)
+	VMOVUPS   Y1, 416(AX)
+	VPMOVZXBD 224(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 224(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 448(AX)
+	VMOVUPS   Y1, 480(AX)
+	VPMOVZXBD 256(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 256(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 512(AX)
+	VMOVUPS   Y1, 544(AX)
+	VPMOVZXBD 288(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 288(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 576(AX)
+	VMOVUPS   Y1, 608(AX)
+	VPMOVZXBD 320(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 320(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 640(AX)
+	VMOVUPS   Y1, 672(AX)
+	VPMOVZXBD 352(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 352(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 704(AX)
+	VMOVUPS   Y1, 736(AX)
+	VPMOVZXBD 384(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 384(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 768(AX)
+	VMOVUPS   Y1, 800(AX)
+	VPMOVZXBD 416(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 416(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 832(AX)
+	VMOVUPS   Y1, 864(AX)
+	VPMOVZXBD 448(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 448(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 896(AX)
+	VMOVUPS   Y1, 928(AX)
+	VPMOVZXBD 480(CX), Y0
+	VCVTDQ2PS Y0, Y0
+	VPMOVZXBD 480(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y0, 960(AX)
+	VMOVUPS   Y1, 992(AX)
+	ADDQ      $+1024, AX
+	ADDQ      aStride+16(FP), CX
+	ADDQ      bStride+32(FP), DX
+	SUBQ      $+1, BX
+	JG        repeat1
+	VZEROUPPER
+	RET
+
+// func packBandsAVX2(dst *int16, spectrum *float32, slots *int32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·packBandsAVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ spectrum+8(FP), CX
+	MOVQ slots+16(FP), DX
+	MOVQ $0x00000082, BX
+
+repeat1:
+	MOVLQSX     (DX), SI
+	IMUL3Q      $0x00000020, SI, SI
+	MOVLQSX     4(DX), DI
+	IMUL3Q      $0x00000020, DI, DI
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VMOVUPS     (CX)(SI*1), Y4
+	VFMADD231PS Y4, Y4, Y0
+	VMOVUPS     8192(CX)(SI*1), Y4
+	VFMADD231PS Y4, Y4, Y1
+	VMOVUPS     (CX)(DI*1), Y4
+	VFMADD231PS Y4, Y4, Y2
+	VMOVUPS     8192(CX)(DI*1), Y4
+	VFMADD231PS Y4, Y4, Y3
+	VMOVUPS     16384(CX)(SI*1), Y4
+	VFMADD231PS Y4, Y4, Y0
+	VMOVUPS     24576(CX)(SI*1), Y4
+	VFMADD231PS Y4, Y4, Y1
+	VMOVUPS     16384(CX)(DI*1), Y4
+	VFMADD231PS Y4, Y4, Y2
+	VMOVUPS     24576(CX)(DI*1), Y4
+	VFMADD231PS Y4, Y4, Y3
+	VMOVUPS     32768(CX)(SI*1), Y4
+	VFMADD231PS Y4, Y4, Y0
+	VMOVUPS     40960(CX)(SI*1), Y4
+	VFMADD231PS Y4, Y4, Y1
+	VMOVUPS     32768(CX)(DI*1), Y4
+	VFMADD231PS Y4, Y4, Y2
+	VMOVUPS     40960(CX)(DI*1), Y4
+	VFMADD231PS Y4, Y4, Y3
+	VMOVUPS     49152(CX)(SI*1), Y4
+	VFMADD231PS Y4, Y4, Y0
+	VMOVUPS     57344(CX)(SI*1), Y4
+	VFMADD231PS Y4, Y4, Y1
+	VMOVUPS     49152(CX)(DI*1), Y4
+	VFMADD231PS Y4, Y4, Y2
+	VMOVUPS     57344(CX)(DI*1), Y4
+	VFMADD231PS Y4, Y4, Y3
+	VADDPS      Y0, Y1, Y0
+	VADDPS      Y2, Y3, Y1
+	VADDPS      Y0, Y1, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VSHUFPS     $0x4e, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VSHUFPS     $0xb1, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VADDPS      splat2edbe6ff<>+0(SB), Y0, Y0
+	VSQRTPS     Y0, Y0
+	VMOVUPS     splat46fffe00<>+0(SB), Y1
+	VDIVPS      Y0, Y1, Y1
+	VMULPS      splat38000100<>+0(SB), Y0, Y0
+	VMOVUPS     Y0, 512(AX)
+	VXORPS      Y0, Y0, Y0
+	VMULPS      (CX)(SI*1), Y1, Y2
+	VCVTPS2DQ   Y2, Y2
+	VMULPS      8192(CX)(SI*1), Y1, Y3
+	VCVTPS2DQ   Y3, Y3
+	VMULPS      (CX)(DI*1), Y1, Y4
+	VCVTPS2DQ   Y4, Y4
+	VMULPS      8192(CX)(DI*1), Y1, Y5
+	VCVTPS2DQ   Y5, Y5
+	VPSUBD      Y3, Y0, Y6
+	VPSLLD      $0x10, Y6, Y6
+	VPBLENDW    $0x55, Y2, Y6, Y6
+	VMOVUPS     Y6, (AX)
+	VPSLLD      $0x10, Y2, Y2
+	VPBLENDW    $0x55, Y3, Y2, Y2
+	VMOVUPS     Y2, 128(AX)
+	VPSLLD      $0x10, Y5, Y2
+	VPBLENDW    $0x55, Y4, Y2, Y2
+	VMOVUPS     Y2, 256(AX)
+	VPSUBD      Y4, Y0, Y2
+	VPSLLD      $0x10, Y2, Y2
+	VPBLENDW    $0x55, Y5, Y2, Y2
+	VMOVUPS     Y2, 384(AX)
+	VMULPS      16384(CX)(SI*1), Y1, Y2
+	VCVTPS2DQ   Y2, Y2
+	VMULPS      24576(CX)(SI*1), Y1, Y3
+	VCVTPS2DQ   Y3, Y3
+	VMULPS      16384(CX)(DI*1), Y1, Y4
+	VCVTPS2DQ   Y4, Y4
+	VMULPS      24576(CX)(DI*1), Y1, Y5
+	VCVTPS2DQ   Y5, Y5
+	VPSUBD      Y3, Y0, Y6
+	VPSLLD      $0x10, Y6, Y6
+	VPBLENDW    $0x55, Y2, Y6, Y6
+	VMOVUPS     Y6, 32(AX)
+	VPSLLD      $0x10, Y2, Y2
+	VPBLENDW    $0x55, Y3, Y2, Y2
+	VMOVUPS     Y2, 160(AX)
+	VPSLLD      $0x10, Y5, Y2
+	VPBLENDW    $0x55, Y4, Y2, Y2
+	VMOVUPS     Y2, 288(AX)
+	VPSUBD      Y4, Y0, Y2
+	VPSLLD      $0x10, Y2, Y2
+	VPBLENDW    $0x55, Y5, Y2, Y2
+	VMOVUPS     Y2, 416(AX)
+	VMULPS      32768(CX)(SI*1), Y1, Y2
+	VCVTPS2DQ   Y2, Y2
+	VMULPS      40960(CX)(SI*1), Y1, Y3
+	VCVTPS2DQ   Y3, Y3
+	VMULPS      32768(CX)(DI*1), Y1, Y4
+	VCVTPS2DQ   Y4, Y4
+	VMULPS      40960(CX)(DI*1), Y1, Y5
+	VCVTPS2DQ   Y5, Y5
+	VPSUBD      Y3, Y0, Y6
+	VPSLLD      $0x10, Y6, Y6
+	VPBLENDW    $0x55, Y2, Y6, Y6
+	VMOVUPS     Y6, 64(AX)
+	VPSLLD      $0x10, Y2, Y2
+	VPBLENDW    $0x55, Y3, Y2, Y2
+	VMOVUPS     Y2, 192(AX)
+	VPSLLD      $0x10, Y5, Y2
+	VPBLENDW    $0x55, Y4, Y2, Y2
+	VMOVUPS     Y2, 320(AX)
+	VPSUBD      Y4, Y0, Y2
+	VPSLLD      $0x10, Y2, Y2
+	VPBLENDW    $0x55, Y5, Y2, Y2
+	VMOVUPS     Y2, 448(AX)
+	VMULPS      49152(CX)(SI*1), Y1, Y2
+	VCVTPS2DQ   Y2, Y2
+	VMULPS      57344(CX)(SI*1), Y1, Y3
+	VCVTPS2DQ   Y3, Y3
+	VMULPS      49152(CX)(DI*1), Y1, Y4
+	VCVTPS2DQ   Y4, Y4
+	VMULPS      57344(CX)(DI*1), Y1, Y1
+	VCVTPS2DQ   Y1, Y1
+	VPSUBD      Y3, Y0, Y5
+	VPSLLD      $0x10, Y5, Y5
+	VPBLENDW    $0x55, Y2, Y5, Y5
+	VMOVUPS     Y5, 96(AX)
+	VPSLLD      $0x10, Y2, Y2
+	VPBLENDW    $0x55, Y3, Y2, Y2
+	VMOVUPS     Y2, 224(AX)
+	VPSLLD      $0x10, Y1, Y2
+	VPBLENDW    $0x55, Y4, Y2, Y2
+	VMOVUPS     Y2, 352(AX)
+	VPSUBD      Y4, Y0, Y0
+	VPSLLD      $0x10, Y0, Y0
+	VPBLENDW    $0x55, Y1, Y0, Y0
+	VMOVUPS     Y0, 480(AX)
+	ADDQ        $+544, AX
+	ADDQ        $+8, DX
+	SUBQ        $+1, BX
+	JG          repeat1
+	VZEROUPPER
+	RET
+
+DATA splat2edbe6ff<>+0(SB)/8, $0x2edbe6ff2edbe6ff
+DATA splat2edbe6ff<>+8(SB)/8, $0x2edbe6ff2edbe6ff
+DATA splat2edbe6ff<>+16(SB)/8, $0x2edbe6ff2edbe6ff
+DATA splat2edbe6ff<>+24(SB)/8, $0x2edbe6ff2edbe6ff
+GLOBL splat2edbe6ff<>(SB), RODATA|NOPTR, $32
+
+DATA splat46fffe00<>+0(SB)/8, $0x46fffe0046fffe00
+DATA splat46fffe00<>+8(SB)/8, $0x46fffe0046fffe00
+DATA splat46fffe00<>+16(SB)/8, $0x46fffe0046fffe00
+DATA splat46fffe00<>+24(SB)/8, $0x46fffe0046fffe00
+GLOBL splat46fffe00<>(SB), RODATA|NOPTR, $32
+
+DATA splat38000100<>+0(SB)/8, $0x3800010038000100
+DATA splat38000100<>+8(SB)/8, $0x3800010038000100
+DATA splat38000100<>+16(SB)/8, $0x3800010038000100
+DATA splat38000100<>+24(SB)/8, $0x3800010038000100
+GLOBL splat38000100<>(SB), RODATA|NOPTR, $32
+
+// func multiplyBandsAVX2(dst *float32, pairs *int16, count int, filters *int16, slots *int32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·multiplyBandsAVX2(SB), NOSPLIT, $0-40
+	MOVQ pairs+8(FP), AX
+	MOVQ filters+24(FP), CX
+	MOVQ slots+32(FP), DX
+	MOVQ $0x00000082, BX
+
+repeat1:
+	MOVLQSX (DX), SI
+	IMUL3Q  $0x00000040, SI, SI
+	MOVLQSX 4(DX), DI
+	IMUL3Q  $0x00000040, DI, DI
+	MOVQ    dst+0(FP), R8
+	MOVQ    AX, R9
+	MOVQ    count+16(FP), R10
+
+repeat2:
+	MOVQ   R9, R11
+	MOVQ   CX, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   $0x00000020, R13
+
+repeat3:
+	VMOVUPS      (R12), Y8
+	VMOVUPS      32(R12), Y9
+	VBROADCASTSS (R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VBROADCASTSS 128(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y1, Y1
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 256(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VBROADCASTSS 384(R11), Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y3, Y3
+	VPMADDWD     Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVUPS      64(R12), Y8
+	VMOVUPS      96(R12), Y9
+	VBROADCASTSS 4(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VBROADCASTSS 132(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y1, Y1
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 260(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VBROADCASTSS 388(R11), Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y3, Y3
+	VPMADDWD     Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVUPS      128(R12), Y8
+	VMOVUPS      160(R12), Y9
+	VBROADCASTSS 8(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VBROADCASTSS 136(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y1, Y1
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 264(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VBROADCASTSS 392(R11), Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y3, Y3
+	VPMADDWD     Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVUPS      192(R12), Y8
+	VMOVUPS      224(R12), Y9
+	VBROADCASTSS 12(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VBROADCASTSS 140(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y1, Y1
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 268(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VBROADCASTSS 396(R11), Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y3, Y3
+	VPMADDWD     Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVUPS      256(R12), Y8
+	VMOVUPS      288(R12), Y9
+	VBROADCASTSS 16(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VBROADCASTSS 144(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y1, Y1
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 272(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VBROADCASTSS 400(R11), Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y3, Y3
+	VPMADDWD     Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVUPS      320(R12), Y8
+	VMOVUPS      352(R12), Y9
+	VBROADCASTSS 20(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VBROADCASTSS 148(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y1, Y1
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 276(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VBROADCASTSS 404(R11), Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y3, Y3
+	VPMADDWD     Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVUPS      384(R12), Y8
+	VMOVUPS      416(R12), Y9
+	VBROADCASTSS 24(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VBROADCASTSS 152(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y1, Y1
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 280(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VBROADCASTSS 408(R11), Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y3, Y3
+	VPMADDWD     Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVUPS      448(R12), Y8
+	VMOVUPS      480(R12), Y9
+	VBROADCASTSS 28(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VBROADCASTSS 156(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y1, Y1
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 284(R11), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VBROADCASTSS 412(R11), Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y3, Y3
+	VPMADDWD     Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	ADDQ         $+32, R11
+	ADDQ         $+512, R12
+	SUBQ         $+8, R13
+	JG           repeat3
+	PREFETCHT0   1088(R9)
+	PREFETCHT0   1152(R9)
+	PREFETCHT0   1216(R9)
+	PREFETCHT0   1280(R9)
+	PREFETCHT0   1344(R9)
+	PREFETCHT0   1408(R9)
+	PREFETCHT0   1472(R9)
+	PREFETCHT0   1536(R9)
+	PREFETCHT0   1600(R9)
+	VBROADCASTSS 512(R9), Y8
+	VMULPS       (R12), Y8, Y9
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y9, Y0, Y0
+	VMOVUPS      Y0, (R8)(DI*1)
+	VCVTDQ2PS    Y1, Y0
+	VMULPS       Y9, Y0, Y1
+	VMOVUPS      Y1, 32(R8)(DI*1)
+	VCVTDQ2PS    Y2, Y0
+	VMULPS       Y9, Y0, Y2
+	VMOVUPS      Y2, (R8)(SI*1)
+	VCVTDQ2PS    Y3, Y0
+	VMULPS       Y9, Y0, Y3
+	VMOVUPS      Y3, 32(R8)(SI*1)
+	VMULPS       32(R12), Y8, Y0
+	VCVTDQ2PS    Y4, Y1
+	VMULPS       Y0, Y1, Y4
+	VMOVUPS      Y4, 16384(R8)(DI*1)
+	VCVTDQ2PS    Y5, Y1
+	VMULPS       Y0, Y1, Y5
+	VMOVUPS      Y5, 16416(R8)(DI*1)
+	VCVTDQ2PS    Y6, Y1
+	VMULPS       Y0, Y1, Y6
+	VMOVUPS      Y6, 16384(R8)(SI*1)
+	VCVTDQ2PS    Y7, Y1
+	VMULPS       Y0, Y1, Y7
+	VMOVUPS      Y7, 16416(R8)(SI*1)
+	ADDQ         $+32768, R8
+	ADDQ         $+70720, R9
+	SUBQ         $+1, R10
+	JG           repeat2
+	ADDQ         $+544, AX
+	ADDQ         $+2112, CX
+	ADDQ         $+8, DX
+	SUBQ         $+1, BX
+	JG           repeat1
+	VZEROUPPER
+	RET
+
+// func spreadAVX2(dst *float32, dstStride int, rows int, cols int, src *float32, rowStep int, cellStep int, moveStep int, gains *float32)
+// Requires: AVX
+TEXT ·spreadAVX2(SB), NOSPLIT, $0-72
+	MOVQ    gains+64(FP), AX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+	VMOVUPS 256(AX), Y8
+	VMOVUPS 288(AX), Y9
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStride+8(FP), CX
+	IMUL3Q  $0x00000004, CX, CX
+	MOVQ    src+32(FP), DX
+	MOVQ    rowStep+40(FP), BX
+	IMUL3Q  $0x00000004, BX, BX
+	MOVQ    cellStep+48(FP), SI
+	IMUL3Q  $0x00000004, SI, SI
+	MOVQ    moveStep+56(FP), DI
+	IMUL3Q  $0x00000004, DI, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    rows+16(FP), R10
+
+repeat1:
+	MOVQ AX, R11
+	MOVQ DX, R12
+	LEAQ (DX)(R9*1), R13
+	MOVQ cols+24(FP), R14
+
+repeat2:
+	VADDPS  (R12), Y0, Y10
+	VADDPS  (R12)(DI*1), Y1, Y11
+	VMAXPS  Y11, Y10, Y10
+	VADDPS  (R12)(DI*2), Y2, Y11
+	VMAXPS  Y11, Y10, Y10
+	VADDPS  (R12)(R8*1), Y3, Y11
+	VMAXPS  Y11, Y10, Y10
+	VADDPS  (R12)(DI*4), Y4, Y11
+	VMAXPS  Y11, Y10, Y10
+	ADDQ    SI, R12
+	VADDPS  (R13), Y5, Y11
+	VADDPS  (R13)(DI*1), Y6, Y12
+	VMAXPS  Y12, Y11, Y11
+	VADDPS  (R13)(DI*2), Y7, Y12
+	VMAXPS  Y12, Y11, Y11
+	VADDPS  (R13)(R8*1), Y8, Y12
+	VMAXPS  Y12, Y11, Y11
+	VADDPS  (R13)(DI*4), Y9, Y12
+	VMAXPS  Y12, Y11, Y11
+	ADDQ    SI, R13
+	VMAXPS  Y10, Y11, Y10
+	VMOVUPS Y10, (R11)
+	ADDQ    $+32, R11
+	SUBQ    $+8, R14
+	JG      repeat2
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	SUBQ    $+1, R10
+	JG      repeat1
+	VZEROUPPER
+	RET
+
+// func addBestAVX2(scores *float32, starts *int32, n int, src *float32, stride int, gains *float32, rows int)
+// Requires: AVX
+TEXT ·addBestAVX2(SB), NOSPLIT, $0-56
+	MOVQ   scores+0(FP), AX
+	MOVQ   starts+8(FP), CX
+	MOVQ   src+24(FP), DX
+	MOVQ   stride+32(FP), BX
+	IMUL3Q $0x00000004, BX, BX
+	MOVQ   n+16(FP), SI
+
+repeat1:
+	MOVQ    gains+40(FP), R8
+	VMOVUPS splatff800000<>+0(SB), Y0
+	MOVLQSX (CX), DI
+	LEAQ    (DX)(DI*4), DI
+	MOVQ    rows+48(FP), R9
+
+repeat2:
+	VMOVUPS    (DI), Y1
+	VADDPS     (R8), Y1, Y1
+	VMAXPS     Y1, Y0, Y0
+	ADDQ       BX, DI
+	ADDQ       $+32, R8
+	SUBQ       $+1, R9
+	JG         repeat2
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VADDSS     (AX), X0, X0
+	VMOVSS     X0, (AX)
+	ADDQ       $+4, AX
+	ADDQ       $+4, CX
+	SUBQ       $+1, SI
+	JG         repeat1
+	VZEROUPPER
+	RET
+
+DATA splatff800000<>+0(SB)/8, $0xff800000ff800000
+DATA splatff800000<>+8(SB)/8, $0xff800000ff800000
+DATA splatff800000<>+16(SB)/8, $0xff800000ff800000
+DATA splatff800000<>+24(SB)/8, $0xff800000ff800000
+GLOBL splatff800000<>(SB), RODATA|NOPTR, $32

@@ -144,17 +144,23 @@ type windows struct {
 
 var windowsPool = sync.Pool{New: func() any { return new(windows) }}
 
-func (b *Bank) scan(dst []float32, cells []uint8, mapCols, mapRows int, exact bool) {
-	outCols, outRows := mapCols-b.cols+1, mapRows-b.rows+1
-	if outCols < 1 || outRows < 1 {
-		return
-	}
-	total, stride := outCols*outRows, mapCols*b.channels
-	if len(dst) < b.filters*total || len(cells) < mapRows*stride || b.rows*stride > math.MaxInt32 {
-		panic("kernel: Correlate: sizes disagree")
+// CorrelateAt is Correlate for chosen windows, each named by the index y*mapCols+x of
+// its first cell. Filter f's score of window i goes to dst[f*len(firsts)+i].
+func (b *Bank) CorrelateAt(dst []float32, cells []uint8, mapCols int, firsts []int32) {
+	b.pick(dst, cells, mapCols, firsts, false)
+}
+
+// CorrelateExactAt is to CorrelateAt what CorrelateExact is to Correlate.
+func (b *Bank) CorrelateExactAt(dst []float32, cells []uint8, mapCols int, firsts []int32) {
+	b.pick(dst, cells, mapCols, firsts, true)
+}
+
+// borrow returns an empty batch for a map whose rows are stride bytes apart.
+func (b *Bank) borrow(stride int, exact bool) *windows {
+	if stride < 0 || b.rows*stride > math.MaxInt32 {
+		panic("kernel: Correlate: the map is too wide")
 	}
 	w := windowsPool.Get().(*windows)
-	defer windowsPool.Put(w)
 	step := byteStep
 	if exact {
 		step = floatStep
@@ -165,6 +171,20 @@ func (b *Bank) scan(dst []float32, cells []uint8, mapCols, mapRows int, exact bo
 			w.steps = append(w.steps, int32(y*stride+b.stepStart(at, step)))
 		}
 	}
+	return w
+}
+
+func (b *Bank) scan(dst []float32, cells []uint8, mapCols, mapRows int, exact bool) {
+	outCols, outRows := mapCols-b.cols+1, mapRows-b.rows+1
+	if outCols < 1 || outRows < 1 {
+		return
+	}
+	total, stride := outCols*outRows, mapCols*b.channels
+	if len(dst) < b.filters*total || len(cells) < mapRows*stride {
+		panic("kernel: Correlate: sizes disagree")
+	}
+	w := b.borrow(stride, exact)
+	defer windowsPool.Put(w)
 	x, start := 0, 0
 	for first := 0; first < total; first += windowBatch {
 		w.count = min(windowBatch, total-first)
@@ -175,18 +195,43 @@ func (b *Bank) scan(dst []float32, cells []uint8, mapCols, mapRows int, exact bo
 				x, start = 0, start+(b.cols-1)*b.channels
 			}
 		}
-		clear(w.starts[w.count:])
-		if exact {
-			for i := range b.exact {
-				scoreFloats(w, &b.exact[i], cells)
-				w.store(dst[i*floatGroup*total+first:], b.exact[i].count, total)
+		b.score(dst[first:], total, w, cells, exact)
+	}
+}
+
+func (b *Bank) pick(dst []float32, cells []uint8, mapCols int, firsts []int32, exact bool) {
+	if len(dst) < b.filters*len(firsts) {
+		panic("kernel: CorrelateAt: sizes disagree")
+	}
+	w := b.borrow(mapCols*b.channels, exact)
+	defer windowsPool.Put(w)
+	last := len(cells) - ((b.rows-1)*mapCols+b.cols)*b.channels
+	for first := 0; first < len(firsts); first += windowBatch {
+		w.count = min(windowBatch, len(firsts)-first)
+		for i, cell := range firsts[first : first+w.count] {
+			start := int(cell) * b.channels
+			if start < 0 || start > last {
+				panic("kernel: CorrelateAt: a window lies outside the map")
 			}
-			continue
+			w.starts[i] = start
 		}
-		for i := range b.quantised {
-			scoreBytes(w, &b.quantised[i], cells)
-			w.store(dst[i*byteGroup*total+first:], b.quantised[i].count, total)
+		b.score(dst[first:], len(firsts), w, cells, exact)
+	}
+}
+
+// score writes each filter's scores of a batch, stride apart.
+func (b *Bank) score(dst []float32, stride int, w *windows, cells []uint8, exact bool) {
+	clear(w.starts[w.count:])
+	if exact {
+		for i := range b.exact {
+			scoreFloats(w, &b.exact[i], cells)
+			w.store(dst[i*floatGroup*stride:], b.exact[i].count, stride)
 		}
+		return
+	}
+	for i := range b.quantised {
+		scoreBytes(w, &b.quantised[i], cells)
+		w.store(dst[i*byteGroup*stride:], b.quantised[i].count, stride)
 	}
 }
 

@@ -137,3 +137,24 @@ func BenchmarkCorrelate(b *testing.B) {
 		}
 	}
 }
+
+func TestChosenWindowsScoreAsInTheScan(t *testing.T) {
+	const cols, rows, channels, mapCols, mapRows, outCols, total = 3, 2, 32, 14, 9, 12, 12 * 8
+	r := seeded()
+	filters := [][]float32{floats(t, r, cols*rows*channels), floats(t, r, cols*rows*channels), floats(t, r, cols*rows*channels)}
+	bank, cells := NewBank(filters, cols, rows, channels, slices.Repeat([]uint8{255}, channels)), bytes(t, r, mapCols*mapRows*channels)
+	chosen, firsts := r.Perm(total)[:53], []int32(nil)
+	for _, i := range chosen {
+		firsts = append(firsts, int32(i/outCols*mapCols+i%outCols))
+	}
+	for _, exact := range []bool{false, true} {
+		all, got := make([]float32, len(filters)*total), floats(t, r, len(filters)*len(chosen))
+		bank.scan(all, cells, mapCols, mapRows, exact)
+		bank.pick(got, cells, mapCols, firsts, exact)
+		for i, score := range got {
+			if want := all[i/len(chosen)*total+chosen[i%len(chosen)]]; score != want {
+				t.Fatalf("exact %v: score %d is %g, want %g", exact, i, score, want)
+			}
+		}
+	}
+}

@@ -195,3 +195,73 @@ func colours(dst *[ColourChannels]Lanes, above, row, below *Means, n int) {
 	}
 	coloursAVX2(&dst[0][0], &above[0][0], &row[0][0], &below[0][0], n)
 }
+
+func add(dst, src Matrix) {
+	if !accelerated || src.Rows < 1 || src.Cols < 8 {
+		addGo(dst, src)
+		return
+	}
+	addAVX2(&dst.Data[0], dst.Stride, &src.Data[0], src.Stride, src.Rows, src.Cols)
+}
+
+func fftColumns(p *plane, n int, scratch *line) {
+	switch {
+	case !accelerated:
+		fftColumnsGo(p, n, scratch)
+	case n == TileStep:
+		fftColumns11AVX2(&p[0][0].re[0], &scratch[0].re[0])
+	default:
+		fftColumns16AVX2(&p[0][0].re[0], &scratch[0].re[0])
+	}
+}
+
+func fftRows(re []float32, reStride int, im []float32, imStride int, p *plane, n int, scratch *line) {
+	switch {
+	case !accelerated:
+		fftRowsGo(re, reStride, im, imStride, p, n, scratch)
+	case n == TileStep:
+		fftRows11AVX2(&re[0], reStride, &im[0], imStride, &p[0][0].re[0], &scratch[0].re[0])
+	default:
+		fftRows16AVX2(&re[0], reStride, &im[0], imStride, &p[0][0].re[0], &scratch[0].re[0])
+	}
+}
+
+func loadPlane(p *plane, a []uint8, aStride int, b []uint8, bStride int) {
+	if !accelerated {
+		loadPlaneGo(p, a, aStride, b, bStride)
+		return
+	}
+	loadPlaneAVX2(&p[0][0].re[0], &a[0], aStride, &b[0], bStride)
+}
+
+func packBands(dst *TilePair, s *spectrum) {
+	if !accelerated {
+		packBandsGo(dst, s)
+		return
+	}
+	packBandsAVX2(&dst.bands[0].rows[0][0][0], &s[0][0][0], &bandSlots[0][0])
+}
+
+func multiplyBands(dst *products, pairs []TilePair, g *FilterGroup) {
+	if !accelerated {
+		multiplyBandsGo(dst, pairs, g)
+		return
+	}
+	multiplyBandsAVX2(&dst[0][0][0][0].re[0], &pairs[0].bands[0].rows[0][0][0], len(pairs), &g.bands[0].weights[0][0][0], &bandSlots[0][0])
+}
+
+func spread(dst Matrix, src []float32, rowStep, cellStep, moveStep int, gains *Gains) {
+	if !accelerated {
+		spreadGo(dst, src, rowStep, cellStep, moveStep, gains)
+		return
+	}
+	spreadAVX2(&dst.Data[0], dst.Stride, dst.Rows, dst.Cols, &src[0], rowStep, cellStep, moveStep, &gains[0][0])
+}
+
+func addBest(scores []float32, starts []int32, src []float32, stride int, gains [][Octet]float32) {
+	if !accelerated {
+		addBestGo(scores, starts, src, stride, gains)
+		return
+	}
+	addBestAVX2(&scores[0], &starts[0], len(scores), &src[0], stride, &gains[0][0], len(gains))
+}

@@ -87,3 +87,35 @@ func cellMeans(dst []float32, pix []uint8, stride, cell int) {
 func colours(dst *[ColourChannels]Lanes, above, row, below *Means, n int) {
 	coloursGo(dst, above, row, below, n)
 }
+
+func add(dst, src Matrix) {
+	addGo(dst, src)
+}
+
+func fftColumns(p *plane, n int, scratch *line) {
+	fftColumnsGo(p, n, scratch)
+}
+
+func fftRows(re []float32, reStride int, im []float32, imStride int, p *plane, n int, scratch *line) {
+	fftRowsGo(re, reStride, im, imStride, p, n, scratch)
+}
+
+func loadPlane(p *plane, a []uint8, aStride int, b []uint8, bStride int) {
+	loadPlaneGo(p, a, aStride, b, bStride)
+}
+
+func packBands(dst *TilePair, s *spectrum) {
+	packBandsGo(dst, s)
+}
+
+func multiplyBands(dst *products, pairs []TilePair, g *FilterGroup) {
+	multiplyBandsGo(dst, pairs, g)
+}
+
+func spread(dst Matrix, src []float32, rowStep, cellStep, moveStep int, gains *Gains) {
+	spreadGo(dst, src, rowStep, cellStep, moveStep, gains)
+}
+
+func addBest(scores []float32, starts []int32, src []float32, stride int, gains [][Octet]float32) {
+	addBestGo(scores, starts, src, stride, gains)
+}

@@ -55,3 +55,22 @@ func transposeGo(dst, src Matrix) {
 		}
 	}
 }
+
+// Add adds src to dst. They must not overlap.
+func Add(dst, src Matrix) {
+	if dst.Rows != src.Rows || dst.Cols != src.Cols {
+		panic("kernel: Add: shapes disagree")
+	}
+	dst.check()
+	src.check()
+	add(dst, src)
+}
+
+func addGo(dst, src Matrix) {
+	for i := range src.Rows {
+		row := dst.Row(i)
+		for j, v := range src.Row(i) {
+			row[j] += v
+		}
+	}
+}

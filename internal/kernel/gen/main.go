@@ -28,6 +28,8 @@ func main() {
 	resampleKernels()
 	hogKernels()
 	colourKernels()
+	fourierKernels()
+	maxPlusKernels()
 	asm.Generate()
 }
 

@@ -12,6 +12,7 @@ func matrixKernels() {
 	innerTile()
 	copyPanel()
 	transpose()
+	addMatrix()
 }
 
 // outerTile keeps up to 6 rows of 16 sums in registers.
@@ -138,6 +139,24 @@ func transpose() {
 					}
 				}
 			})
+		})
+	})
+}
+
+// addMatrix needs 8 columns. It sums the last 8 of a row first, since they may overlap the others.
+func addMatrix() {
+	function("add", "(dst *float32, dstStride int, src *float32, srcStride, rows, cols int)", func() {
+		dst, dstStride, src, srcStride := param("dst"), scaled("dstStride", 4), param("src"), scaled("srcStride", 4)
+		cols := param("cols")
+		sum := func(i scalar, offset int) vector {
+			return apply(asm.VADDPS, indexed(src, i, 4, offset), load(indexed(dst, i, 4, offset)))
+		}
+		repeat(param("rows"), 1, func() {
+			last, i := sum(cols, -32), counter()
+			whileRoom(i, cols, 8, func() { asm.VMOVUPS(sum(i, 0), indexed(dst, i, 4, 0)) })
+			asm.VMOVUPS(last, indexed(dst, cols, 4, -32))
+			asm.ADDQ(dstStride, dst)
+			asm.ADDQ(srcStride, src)
 		})
 	})
 }
