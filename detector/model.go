@@ -5,25 +5,31 @@ import (
 	"slices"
 
 	"github.com/hierdet/hdet/detector/internal/roots"
+	"github.com/hierdet/hdet/detector/internal/star"
 	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/modelfile"
 )
 
-// Model is a trained detector.
+// Model is a trained or imported detector.
 type Model struct {
 	content *stored.Detector
-	plan    *roots.Plan
+	// One of the plans is nil.
+	roots *roots.Plan
+	stars *star.Plan
 }
 
 // New is how the packages below this one hand over a model. Other programs use
-// [Load] or package detector/train.
+// [Load], or the packages detector/train and detector/importer.
 func New(content *stored.Detector) (*Model, error) {
 	if err := content.Validate(); err != nil {
 		return nil, err
 	}
 	slices.Sort(content.Fingerprints)
-	return &Model{content: content, plan: roots.NewPlan(content.Roots)}, nil
+	if content.Stars != nil {
+		return &Model{content: content, stars: star.NewPlan(content.Stars)}, nil
+	}
+	return &Model{content: content, roots: roots.NewPlan(content.Roots)}, nil
 }
 
 // Content is how the packages below this one read a model. They must not change it.
@@ -68,7 +74,8 @@ func (m *Model) Classes() []string { return m.content.Names() }
 // Groups returns the tree: the names of the classes in each group.
 func (m *Model) Groups() [][]string { return m.content.Groups() }
 
-// Counts returns the number of training boxes of each class.
+// Counts returns the number of training boxes of each class, or 0 where an imported
+// file did not say.
 func (m *Model) Counts() []int {
 	counts := make([]int, len(m.content.Classes))
 	for c := range counts {
@@ -78,7 +85,7 @@ func (m *Model) Counts() []int {
 }
 
 // Threshold returns the suggested least score: the one that best balanced misses
-// and false alarms on photos left out of training.
+// and false alarms on photos left out of training. For an imported model it is 0.3.
 func (m *Model) Threshold() float64 { return m.content.Threshold }
 
 // TrainedOn reports whether a picture with these very pixels was among the training photos.

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/hierdet/hdet/detector/internal/roots"
+	"github.com/hierdet/hdet/detector/internal/star"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/parallel"
 )
@@ -41,32 +43,57 @@ type Options struct {
 type Scanner struct {
 	model   *Model
 	options Options
-	roots   *roots.Detector
+	// One of the detectors is nil.
+	roots *roots.Detector
+	stars *star.Detector
 }
 
 // NewScanner returns a Scanner for the model.
 func (m *Model) NewScanner(options Options) *Scanner {
 	options.Threshold = cmp.Or(options.Threshold, m.Threshold())
-	return &Scanner{model: m, options: options, roots: m.plan.NewDetector(parallel.Jobs(options.Jobs))}
+	s := &Scanner{model: m, options: options}
+	if jobs := parallel.Jobs(options.Jobs); m.stars != nil {
+		s.stars = m.stars.NewDetector(jobs)
+	} else {
+		s.roots = m.roots.NewDetector(jobs)
+	}
+	return s
 }
 
 // Detect returns the objects in a picture, best first. A picture smaller than the
 // templates has none.
 func (s *Scanner) Detect(ctx context.Context, picture *imaging.Image) ([]Detection, error) {
+	return s.DetectInto(ctx, nil, picture)
+}
+
+// DetectInto is [Scanner.Detect], but overwrites an earlier result, parts included, and
+// reuses its memory. Over a stream of like pictures it soon allocates nothing.
+func (s *Scanner) DetectInto(ctx context.Context, earlier []Detection, picture *imaging.Image) ([]Detection, error) {
 	w, h, channels := picture.Width, picture.Height, picture.Channels
 	if w < 0 || h < 0 || channels != 1 && channels != 3 || len(picture.Pix) != w*h*channels {
 		return nil, fmt.Errorf("malformed image: %d bytes for %dx%d pixels of %d channels", len(picture.Pix), w, h, channels)
 	}
+	detections := earlier[:0]
 	if w == 0 || h == 0 {
-		return nil, nil
+		return detections, nil
+	}
+	if s.stars != nil {
+		found, err := s.stars.Detect(ctx, picture, s.options.Threshold, s.options.Exact)
+		for _, f := range found {
+			detections = s.add(detections, f.Class, f.Probability, f.Box, f.Parts)
+		}
+		return detections, err
 	}
 	found, err := s.roots.Detect(ctx, picture, s.options.Threshold, s.options.Exact)
-	if err != nil {
-		return nil, err
+	for _, f := range found {
+		detections = s.add(detections, f.Class, f.Score, f.Box, f.Parts)
 	}
-	detections := make([]Detection, len(found))
-	for i, f := range found {
-		detections[i] = Detection{Class: s.model.content.Classes[f.Class].Name, Score: f.Score, Box: f.Box, Parts: append([]imaging.Box(nil), f.Parts...)}
-	}
-	return detections, nil
+	return detections, err
+}
+
+func (s *Scanner) add(list []Detection, class int, score float64, box imaging.Box, parts []imaging.Box) []Detection {
+	list = slices.Grow(list, 1)[:len(list)+1]
+	d := &list[len(list)-1]
+	*d = Detection{Class: s.model.content.Classes[class].Name, Score: score, Box: box, Parts: append(d.Parts[:0], parts...)}
+	return list
 }

@@ -3,8 +3,10 @@ package stored
 
 import (
 	"hash/crc32"
+	"slices"
 
 	"github.com/hierdet/hdet/detector/internal/roots"
+	"github.com/hierdet/hdet/detector/internal/star"
 	"github.com/hierdet/hdet/imaging"
 )
 
@@ -17,7 +19,9 @@ type Detector struct {
 	Threshold float64
 	// Fingerprints identify the training photos.
 	Fingerprints []uint64 `json:"-"`
-	Roots        *roots.Model
+	// A trained model has Roots, and an imported one Stars.
+	Roots *roots.Model `json:",omitempty"`
+	Stars *star.Model  `json:",omitempty"`
 	// Rounded is set if the weights of Roots are stored in 8 bits.
 	Rounded bool `json:",omitempty"`
 	// Notes is nil if classes cannot be added.
@@ -32,8 +36,11 @@ type Class struct {
 	Mirrored bool
 }
 
-// Groups names the classes of each group.
+// Groups names the classes of each group. An imported class is alone in its own.
 func (d *Detector) Groups() [][]string {
+	if d.Stars != nil {
+		return slices.Collect(slices.Chunk(d.Names(), 1))
+	}
 	groups := make([][]string, len(d.Roots.Groups))
 	for g := range groups {
 		for _, c := range d.Roots.Groups[g].Classes {

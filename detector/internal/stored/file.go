@@ -33,6 +33,10 @@ func (d *Detector) File() (*modelfile.File, error) {
 		Floats: map[string]modelfile.Tensor[float32]{},
 		Bytes:  map[string]modelfile.Tensor[uint8]{fingerprintsTensor: {Shape: []int{len(d.Fingerprints), 8}, Data: prints}},
 	}
+	if d.Stars != nil {
+		d.putStars(f)
+		return f, nil
+	}
 	return f, d.putRoots(f)
 }
 
@@ -42,13 +46,17 @@ func FromFile(f *modelfile.File) (*Detector, error) {
 	if err := json.Unmarshal(f.Settings, &d); err != nil {
 		return nil, fmt.Errorf("settings: %w", err)
 	}
-	if d.Roots == nil {
-		return nil, errors.New("it holds no templates")
+	if (d.Roots == nil) == (d.Stars == nil) {
+		return nil, errors.New("it holds no templates, or two kinds of them")
 	}
 	for p := range slices.Chunk(f.Bytes[fingerprintsTensor].Data, 8) {
 		if len(p) == 8 {
 			d.Fingerprints = append(d.Fingerprints, binary.LittleEndian.Uint64(p))
 		}
+	}
+	if d.Stars != nil {
+		d.getStars(f)
+		return &d, nil
 	}
 	return &d, d.getRoots(f)
 }
@@ -58,5 +66,11 @@ func (d *Detector) Validate() error {
 	if d.Threshold <= 0 || d.Threshold > 1 {
 		return fmt.Errorf("the suggested threshold %g is not a probability", d.Threshold)
 	}
-	return d.validateRoots()
+	switch {
+	case d.Stars == nil:
+		return d.validateRoots()
+	case d.Notes != nil:
+		return errors.New("an imported model has statistics for adding classes")
+	}
+	return d.Stars.Validate(len(d.Classes))
 }

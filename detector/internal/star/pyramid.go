@@ -1,0 +1,153 @@
+package star
+
+import (
+	"image"
+	"math"
+	"slices"
+
+	"github.com/hierdet/hdet/features"
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/kernel"
+)
+
+const (
+	finestPitch = 2 // of level 0
+	leastCells  = 5 // along the shorter side of the coarsest level
+	bandRows    = 64
+
+	// Zeros surround a level: before it so that a block fits, and after it so that a tile does.
+	padBefore = kernel.BlockSide - 1
+	padAfter  = kernel.TileSide - 2
+)
+
+// level is one scale of a picture.
+type level struct {
+	pitch float64
+	// size counts the cells of the picture, of which the outermost are zero.
+	size image.Point
+	// cells is empty unless the level is in memory.
+	cells []uint8
+}
+
+// stride returns the cells in a stored row.
+func (l *level) stride() int { return padBefore + l.size.X + padAfter }
+
+func (l *level) bytes() int { return l.stride() * (padBefore + l.size.Y + padAfter) * Channels }
+
+// index returns where cell (x, y) is stored.
+func (l *level) index(x, y int) int { return (y+padBefore)*l.stride() + x + padBefore }
+
+// blockAt is index for the top left cell of a block anywhere: all that miss the picture are alike.
+func (l *level) blockAt(x, y int) int32 {
+	return int32(l.index(min(max(x, -padBefore), l.size.X-1), min(max(y, -padBefore), l.size.Y-1)))
+}
+
+// windows returns the places where a filter of the given size holds a cell of the picture.
+func (l *level) windows(cols, rows int) image.Rectangle {
+	return image.Rect(2-cols, 2-rows, l.size.X-1, l.size.Y-1)
+}
+
+// pyramid holds the features of a picture. Levels a whole number of octaves apart form
+// a chain, which is all that its roots and parts need. A large picture has only some
+// of its chains in memory at a time.
+type pyramid struct {
+	picture imaging.Mipmap
+	levels  []level
+	// The levels from first on are in use, and perOctave is the number of chains.
+	first, perOctave int
+	// The chains in [from, to) are in memory.
+	from, to int
+	memory   []uint8
+	bands    []band
+}
+
+// band is some rows of a level: a piece of the work of computing it.
+type band struct{ level, y0, y1 int }
+
+// reset lays out the levels of a picture.
+func (p *pyramid) reset(m *imaging.Image, first, perOctave int) {
+	p.picture.Reset(m)
+	p.levels, p.first, p.perOctave, p.from, p.to = p.levels[:0], first, perOctave, 0, 0
+	for i := 0; ; i++ {
+		pitch := math.Ldexp(finestPitch*math.Exp2(float64(i%perOctave)/float64(perOctave)), i/perOctave)
+		if leastCells*pitch > float64(min(m.Width, m.Height)) {
+			return
+		}
+		size := image.Pt(int(math.Round(float64(m.Width)/pitch)), int(math.Round(float64(m.Height)/pitch)))
+		p.levels = append(p.levels, level{pitch: pitch, size: size})
+	}
+}
+
+func (p *pyramid) holds(level int) bool {
+	chain := level % p.perOctave
+	return p.from <= chain && chain < p.to
+}
+
+// reserve makes room for as many chains from the given one on as fit in budget bytes,
+// and at least one. It lists the bands that must then be computed.
+func (p *pyramid) reserve(chain, budget int) {
+	total := 0
+	for p.from, p.to = chain, chain; p.to < p.perOctave; p.to++ {
+		size := 0
+		for i := p.first + p.to; i < len(p.levels); i += p.perOctave {
+			size += p.levels[i].bytes()
+		}
+		if p.to > chain && total+size > budget {
+			break
+		}
+		total += size
+	}
+	p.memory, p.bands = resize(p.memory, total), p.bands[:0]
+	free := p.memory
+	for i := p.first; i < len(p.levels); i++ {
+		l := &p.levels[i]
+		if l.cells = nil; !p.holds(i) {
+			continue
+		}
+		l.cells, free = free[:l.bytes()], free[l.bytes():]
+		rows := l.size.Y - 2
+		n := (rows + bandRows - 1) / bandRows
+		for k := range n {
+			p.bands = append(p.bands, band{i, 1 + rows*k/n, 1 + rows*(k+1)/n})
+		}
+	}
+}
+
+// extractor computes bands. As in voc-release5, a picture is not enlarged for cells
+// of 4 pixels or more.
+type extractor struct {
+	small, large *features.Extractor
+	cells        features.ByteMap
+}
+
+func newExtractor() extractor {
+	return extractor{small: features.NewExtractor(features.Spec{Cell: 4}), large: features.NewExtractor(features.Spec{Cell: 8})}
+}
+
+func (e *extractor) compute(p *pyramid, b band) {
+	l, hog := &p.levels[b.level], e.large
+	if l.pitch < 8 {
+		hog = e.small
+	}
+	cols, rows := l.size.X-2, b.y1-b.y0
+	box := imaging.Box{X: 1, Y: float64(b.y0), W: float64(cols), H: float64(rows)}
+	hog.Region(&e.cells, &p.picture, box.Scale(l.pitch, l.pitch), cols, rows)
+	for i := flagChannel; i < len(e.cells.Data); i += Channels {
+		e.cells.Data[i] = features.ByteScale
+	}
+	for y := b.y0; y < b.y1; y++ {
+		row := l.cells[l.index(1, y)*Channels : l.index(1, y+1)*Channels]
+		clear(row[copy(row[:cols*Channels], e.cells.Data[(y-b.y0)*cols*Channels:]):])
+	}
+	if b.y0 == 1 {
+		clear(l.cells[:l.index(1, 1)*Channels])
+	}
+	if b.y1 == l.size.Y-1 {
+		clear(l.cells[l.index(1, b.y1)*Channels:])
+	}
+}
+
+// resize returns n elements with any contents, in s's memory if they fit.
+func resize[T uint8 | int32 | uint64 | float32 | kernel.TilePair | view | scoreMap](s []T, n int) []T {
+	return slices.Grow(s[:0], n)[:n]
+}
