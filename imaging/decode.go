@@ -31,12 +31,15 @@ type Header struct {
 	// Orientation is the EXIF orientation, from 1 (stored upright) to 8. From 5
 	// on, the stored picture is Height wide and Width high.
 	Orientation int
+	// CutShort marks a JPEG file whose end is missing.
+	CutShort bool
 }
 
 // Load reads a JPEG, PNG, GIF, BMP, TIFF or WebP file, recognised by its content,
 // and turns it upright as its EXIF orientation says. [FromImage] gives the rules
 // for colours. A picture of more than 250 megapixels is refused before memory is
-// allocated for it. Errors are one line that starts with the path.
+// allocated for it. A JPEG file that is cut short gives what it still holds, with
+// the rest grey and marked in [Image.Lost]. Errors are one line that starts with the path.
 func Load(path string) (*Image, error) {
 	return fromFile(path, func(r source) (*Image, error) { return decode(r, true) })
 }
@@ -54,7 +57,8 @@ func Decode(data []byte) (*Image, error) {
 // LoadHeader returns the size that [Load] would give, without decoding pixels.
 func LoadHeader(path string) (Header, error) {
 	return fromFile(path, func(r source) (Header, error) {
-		_, h, err := readHeader(r)
+		c, h, err := readHeader(r)
+		h.CutShort = err == nil && c.name == "JPEG" && jpegCutShort(r)
 		return h, err
 	})
 }
@@ -209,9 +213,16 @@ func decode(r source, upright bool) (m *Image, err error) {
 	if err != nil {
 		return nil, err
 	}
+	orientation := 1
+	if upright {
+		orientation = h.Orientation
+	}
 	decoded, err := c.decode(c.reader(r))
 	if err != nil {
-		return nil, c.explain(err)
+		if m = c.salvage(r); m == nil {
+			return nil, c.explain(err)
+		}
+		return m.orient(orientation), nil
 	}
 	declared := image.Rect(0, 0, h.Width, h.Height)
 	if h.Orientation >= 5 {
@@ -226,9 +237,17 @@ func decode(r source, upright bool) (m *Image, err error) {
 		draw.Draw(screen, got, decoded, got.Min, draw.Src)
 		decoded = screen
 	}
-	m = FromImage(decoded)
-	if upright {
-		m = m.orient(h.Orientation)
+	return FromImage(decoded).orient(orientation), nil
+}
+
+// salvage returns what a file that could not be decoded still shows, or nil.
+func (c codec) salvage(r source) *Image {
+	if c.name != "JPEG" {
+		return nil
 	}
-	return m, nil
+	data, err := io.ReadAll(rewound(r))
+	if err != nil {
+		return nil
+	}
+	return salvageJPEG(data)
 }

@@ -85,7 +85,7 @@ func TestFormatsAreRecognisedByContent(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if h, err := LoadHeader(path); err != nil || h != (Header{24, 16, 1}) || largestGap(got.Pix, want.Pix) > tolerance {
+		if h, err := LoadHeader(path); err != nil || h != (Header{Width: 24, Height: 16, Orientation: 1}) || largestGap(got.Pix, want.Pix) > tolerance {
 			t.Errorf("%s: %+v, %v, off by %d", format, h, err, largestGap(got.Pix, want.Pix))
 		}
 	}

@@ -64,6 +64,18 @@ func (m *Image) orient(orientation int) *Image {
 		w, h = h, w
 	}
 	out := New(w, h, m.Channels)
+	if lost := m.Lost; lost.Area() > 0 {
+		if orientation >= 5 {
+			lost = Box{X: lost.Y, Y: lost.X, W: lost.H, H: lost.W}
+		}
+		if right < 0 {
+			lost.X = float64(w) - lost.X - lost.W
+		}
+		if down < 0 {
+			lost.Y = float64(h) - lost.Y - lost.H
+		}
+		out.Lost = lost
+	}
 	const strip = 64 // columns at a time, so that a quarter turn stays in the cache
 	for c := range m.Channels {
 		src, dst := m.Plane(c), out.Plane(c)

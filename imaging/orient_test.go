@@ -67,7 +67,7 @@ func TestLoadObeysEXIFAndLoadStoredDoesNot(t *testing.T) {
 			}
 			want := stored.orient(orientation)
 			h, _ := LoadHeader(path)
-			if got, err := Load(path); !reflect.DeepEqual(got, want) || h != (Header{want.Width, want.Height, orientation}) {
+			if got, err := Load(path); !reflect.DeepEqual(got, want) || h != (Header{Width: want.Width, Height: want.Height, Orientation: orientation}) {
 				t.Errorf("%s, orientation %d: %+v, %v", name, orientation, h, err)
 			}
 		}

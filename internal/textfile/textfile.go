@@ -49,23 +49,42 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// Read returns a file's text. A file of more than 4 GiB is refused unread.
-func Read(path string) ([]byte, error) {
-	info, err := os.Stat(path)
+// open refuses a file of more than 4 GiB.
+func open(path string) (*os.File, int64, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, 0, fileError(path, err)
+	}
+	info, err := f.Stat()
 	if err == nil && info.Size() > maxSize {
 		err = errors.New("the file is over the limit of 4 GiB; divide it")
 	}
-	var data []byte
-	if err == nil {
-		data, err = os.ReadFile(path)
+	if err != nil {
+		f.Close()
+		return nil, 0, fileError(path, err)
 	}
+	return f, info.Size(), nil
+}
+
+func fileError(path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
+	return &Error{File: path, Err: err}
+}
+
+// Read returns a file's text. A file of more than 4 GiB is refused unread.
+func Read(path string) ([]byte, error) {
+	f, size, err := open(path)
 	if err != nil {
-		return nil, &Error{File: path, Err: err}
+		return nil, err
 	}
-	return Decode(data), nil
+	defer f.Close()
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	if _, err := data.ReadFrom(f); err != nil {
+		return nil, fileError(path, err)
+	}
+	return Decode(data.Bytes()), nil
 }
 
 // Decode returns the text in data. Clean UTF-8 is returned without a copy.
@@ -78,10 +97,14 @@ func Decode(data []byte) []byte {
 		// These decoders replace what they cannot read, so they do not fail.
 		data, _ = wide.NewDecoder().Bytes(data)
 	}
+	return tidy(bytes.TrimRight(bytes.TrimLeft(data, "\ufeff"), "\x00"))
+}
+
+// tidy mends what is not UTF-8, and makes all line ends "\n".
+func tidy(data []byte) []byte {
 	if !utf8.Valid(data) {
 		data = mendUTF8(data)
 	}
-	data = bytes.TrimRight(bytes.TrimLeft(data, "\ufeff"), "\x00")
 	for _, swap := range [][2]string{{"\x1a", ""}, {"\r\n", "\n"}, {"\r", "\n"}} {
 		if bytes.Contains(data, []byte(swap[0])) {
 			data = bytes.ReplaceAll(data, []byte(swap[0]), []byte(swap[1]))

@@ -133,7 +133,7 @@ func ParseXML(file string, text []byte) (*Element, error) {
 			e := &Element{Name: strings.ToLower(t.Name.Local), Line: line, attrs: t.Attr}
 			switch {
 			case len(open) == MaxDepth:
-				return nil, &Error{file, line, fmt.Errorf("nesting is over the limit of %d deep", MaxDepth)}
+				return nil, &Error{file, line, errTooDeep}
 			case len(open) > 0:
 				parent := open[len(open)-1]
 				parent.Children = append(parent.Children, e)
