@@ -24,6 +24,7 @@ func NewExtractor(spec Spec) *Extractor {
 	}
 	e := &Extractor{spec: spec, planar: kernel.NewMatrix(spec.Channels(), kernel.StripPatches)}
 	e.strip.init(spec)
+	e.resampler.Area = spec.Area
 	return e
 }
 

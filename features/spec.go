@@ -19,6 +19,8 @@ const (
 type Spec struct {
 	Cell   int  // the side of a cell in resampled pixels: 4 or 8
 	Colour bool // whether colour channels follow the HOG
+	// Area reduces pictures as voc-release5 does; see [imaging.Resampler].
+	Area bool `json:",omitempty"`
 }
 
 // Validate returns an error unless features can be computed for s.

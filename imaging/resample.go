@@ -9,6 +9,10 @@ import (
 // Resampler holds the scratch space for resampling. The zero value is ready for
 // use, by one goroutine at a time.
 type Resampler struct {
+	// Area makes each pixel the mean of the area under it, drawn from a halving that is
+	// twice as fine where there is one. That is sharper, and aliases more.
+	Area bool
+
 	across, down axisFilter
 	columns      kernel.Columns
 	rows         []int16
@@ -38,8 +42,12 @@ func (r *Resampler) Sample(dst *Image, src *Mipmap, box Box, width, height int) 
 		clear(dst.Pix)
 		return
 	}
-	m := src.octave(box.W/float64(width), box.H/float64(height))
-	r.filter(dst, m, box.Scale(float64(m.Width)/float64(full.Width), float64(m.Height)/float64(full.Height)), triangleFilter)
+	stepX, stepY, shape := box.W/float64(width), box.H/float64(height), triangleFilter
+	if r.Area && min(stepX, stepY) > 1 {
+		stepX, stepY, shape = stepX/2, stepY/2, areaFilter
+	}
+	m := src.octave(stepX, stepY)
+	r.filter(dst, m, box.Scale(float64(m.Width)/float64(full.Width), float64(m.Height)/float64(full.Height)), shape)
 }
 
 // filter fills dst with box of src, a few rows at a time so that the

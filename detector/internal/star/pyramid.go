@@ -121,7 +121,7 @@ type extractor struct {
 }
 
 func newExtractor() extractor {
-	return extractor{small: features.NewExtractor(features.Spec{Cell: 4}), large: features.NewExtractor(features.Spec{Cell: 8})}
+	return extractor{small: features.NewExtractor(features.Spec{Cell: 4, Area: true}), large: features.NewExtractor(features.Spec{Cell: 8, Area: true})}
 }
 
 func (e *extractor) compute(p *pyramid, b band) {
