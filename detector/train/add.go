@@ -49,6 +49,12 @@ type AddResult struct {
 	Unreadable []error
 }
 
+// Log-odds that a group's judges give to the boxes of a new class.
+const (
+	strangerLogOdds = -7 // below this, they speak against joining the group
+	foundAlready    = -1 // above this, the group's templates serve the class
+)
+
 // adder extends a copy of a model.
 type adder struct {
 	AddOptions
@@ -156,7 +162,7 @@ func (a *adder) learn(ctx context.Context, l *lesson) error {
 		}
 	}
 	// A class that its group already finds needs no template of its own.
-	if g < len(l.heard) && l.heard[g].logOdds > -1 {
+	if g < len(l.heard) && l.heard[g].logOdds > foundAlready {
 		return nil
 	}
 	return a.addView(ctx, g, l)
@@ -185,7 +191,7 @@ func (a *adder) chooseGroup(l *lesson) int {
 	best, most := alone, 0.0
 	for g, group := range a.Roots.Groups {
 		gain := d.Evidence(append(slices.Clone(group.Classes), len(a.Notes.Classes))) - d.Evidence(group.Classes)
-		score := 1*gain + math.Log(float64(len(group.Classes))) + 1*(l.heard[g].logOdds+7)
+		score := gain + math.Log(float64(len(group.Classes))) + l.heard[g].logOdds - strangerLogOdds
 		if score > most {
 			best, most = g, score
 		}

@@ -87,7 +87,7 @@ func (l *lesson) takes(o dataset.Object) bool {
 func (a *adder) study(ctx context.Context, data *dataset.Dataset, class int) (*lesson, error) {
 	const mostPhotos = 400
 	l := &lesson{name: data.Classes[class], class: class}
-	var aspects, shapes []float64
+	var aspects []float64
 	for i := range data.Items {
 		if it := &data.Items[i]; slices.ContainsFunc(it.Objects, l.takes) {
 			l.items = append(l.items, it)
@@ -97,10 +97,7 @@ func (a *adder) study(ctx context.Context, data *dataset.Dataset, class int) (*l
 	if l.items = atMost(l.items, mostPhotos); len(l.items) == 0 {
 		return l, fmt.Errorf("every box of %q is under %d pixels on a side", l.name, smallestSide)
 	}
-	for _, s := range a.Roots.Shapes {
-		shapes = append(shapes, math.Log(s.Width/s.Height))
-	}
-	l.shape = nearest(shapes, quantile(aspects, 0.5))
+	l.shape = a.shapeFor(quantile(aspects, 0.5))
 
 	bench := roots.NewBench(a.Roots)
 	byPhoto, failures, prints := make([][]glimpse, len(l.items)), make([]error, len(l.items)), make([]uint64, len(l.items))
@@ -128,6 +125,23 @@ func (a *adder) study(ctx context.Context, data *dataset.Dataset, class int) (*l
 		return l, fmt.Errorf("no photo of %q can be read; the first: %w", l.name, l.failures[0])
 	}
 	return l, a.sumUp(l, slices.Concat(byPhoto...))
+}
+
+// shapeFor returns a shape of about the given aspect, adding one if there is none.
+func (a *adder) shapeFor(aspect float64) int {
+	m := a.Roots
+	side := m.Shapes[0].Size()
+	most := 2 * math.Log(float64(widestGrid(m)-2)/side)
+	aspect = clamp(aspect, -most, most)
+	var known []float64
+	for _, s := range m.Shapes {
+		known = append(known, math.Log(s.Width/s.Height))
+	}
+	if s := nearest(known, aspect); shapeIoU(known[s], aspect) > 0.8 {
+		return s
+	}
+	m.Shapes = append(m.Shapes, newShape(side, aspect))
+	return len(known)
 }
 
 func (a *adder) glimpse(l *lesson, item *dataset.Item, picture *imaging.Mipmap, h *roots.Hearing, rng *rand.Rand) (all []glimpse) {

@@ -61,7 +61,7 @@ func (a *adder) retell(c, g int, l *lesson) error {
 		notes.Centre = now.Mean
 		return nil
 	}
-	weights, err := linear.Precision(notes.Scatter.Matrix(), notes.Ridge*float32(1), step)
+	weights, err := linear.Precision(notes.Scatter.Matrix(), notes.Ridge, step)
 	if err != nil {
 		return err
 	}
@@ -85,6 +85,9 @@ func (a *adder) retell(c, g int, l *lesson) error {
 
 // How a trained judge's presence scores spread over the false alarms of the scan.
 const usualPresence, usualPresenceSpread = -1.2, 0.22
+
+// lenderWorth is the number of photos at which a class's own judge weighs as much as its group's.
+const lenderWorth = 3
 
 // addView gives a lesson a template of its own, the whitened mean of its windows. Its
 // judge is the whitened mean of its crops, blended with the best view of its group.
@@ -120,7 +123,7 @@ func (a *adder) addView(ctx context.Context, g int, l *lesson) error {
 		w, share := roots.ViewWeights{Presence: linear.Zero(1, m.EvidenceLen(k)), Slope: usualSlope, Floor: -100}, float32(1)
 		if g < len(l.heard) {
 			lender := j.Views[l.heard[g].view]
-			share, w.Slope, w.Intercept = float32(n/(n+3)), lender.Slope, lender.Intercept
+			share, w.Slope, w.Intercept = float32(n/(n+lenderWorth)), lender.Slope, lender.Intercept
 			kernel.Axpy(w.Presence.Weights, 1-share, lender.Presence.Weights)
 			w.Presence.Bias[0] = (1 - share) * lender.Presence.Bias[0]
 		}

@@ -27,7 +27,8 @@ const (
 	keyName, stateName = "key.hdet", "state.hdet"
 )
 
-var stepFile = regexp.MustCompile(`^\.?\d+-\d+-[a-z0-9-]+\.hdet`) // or the temporary name of one
+// stepFile also matches what a write that was killed leaves behind.
+var stepFile = regexp.MustCompile(`^(\d+-\d+-[a-z0-9-]+\.hdet|\.hdet-\w+\.tmp)$`)
 
 // snapshot is all that another process needs in order to go on.
 type snapshot struct {

@@ -36,12 +36,9 @@ func (t *trainer) chooseGeometry(colour bool) {
 		}
 	}
 	// Templates are as fine as the small objects allow, and crops as the usual ones do.
-	side := clamp(quantile(sizes, 0.1)/4.4, 4, 7)
+	side := clamp(quantile(sizes, 0.1)/4.4, 4, 6)
 	usual := quantile(sizes, 0.5)
 	crop := roots.Crop{Spec: features.Spec{Cell: 4, Colour: colour}, Unit: 8, Side: 2 + clamp(int(usual/3.5), 6, 10)}
-	if usual >= 8*float64(crop.Side-2) {
-		crop.Spec.Cell = 8
-	}
 	t.Model = &roots.Model{
 		Coarse:          features.Spec{Cell: 4, Colour: colour},
 		LevelsPerOctave: 4,
@@ -50,10 +47,25 @@ func (t *trainer) chooseGeometry(colour bool) {
 		Overlapping:     t.overlappingClasses(),
 	}
 	for _, aspect := range clusterAspects(aspects) {
-		w, h := side*math.Exp(aspect/2), side*math.Exp(-aspect/2)
-		t.Model.Shapes = append(t.Model.Shapes, roots.Shape{Cols: int(math.Round(w)) + 2, Rows: int(math.Round(h)) + 2, Width: w, Height: h})
+		t.Model.Shapes = append(t.Model.Shapes, newShape(side, aspect))
 	}
 	t.chooseInstances(0.7 * roots.MinPitch * side)
+}
+
+// newShape returns the shape of an object of side x side cells, stretched to the
+// logarithm of an aspect, with a cell of context all round.
+func newShape(side, aspect float64) roots.Shape {
+	w, h := side*math.Exp(aspect/2), side*math.Exp(-aspect/2)
+	return roots.Shape{Cols: int(math.Round(w)) + 2, Rows: int(math.Round(h)) + 2, Width: w, Height: h}
+}
+
+// widestGrid returns the most cells across anything that the background must whiten.
+func widestGrid(m *roots.Model) int {
+	widest := max(portraitSide, m.Crop.Side)
+	for _, s := range m.Shapes {
+		widest = max(widest, s.Cols, s.Rows)
+	}
+	return widest
 }
 
 // chooseInstances takes up to maxInstances boxes of each class, and none that is

@@ -18,9 +18,24 @@ func (t *trainer) chooseTree(ctx context.Context) (hierprior.Tree, error) {
 	case t.Tree != nil:
 		return t.givenTree()
 	case t.Prior == Tree:
-		return hierprior.NewSampler(tree, directions(t.Notes.Classes).Evidence, 1, t.Seed).Best(ctx, 60)
+		d := directions(t.Notes.Classes)
+		evidence := func(classes []int) float64 { return d.Evidence(classes) - t.reluctance(classes) }
+		return hierprior.NewSampler(tree, evidence, 1, t.Seed).Best(ctx, 60)
 	}
 	return tree, nil
+}
+
+// reluctance is the evidence, in nats, that a group needs for holding more than one
+// class that has boxes enough for views of its own. Such classes have little to
+// borrow, so they share only if they are nearly alike.
+func (t *trainer) reluctance(classes []int) float64 {
+	const few, plenty, nats = 60, 180, 10
+	sum, most := 0.0, 0.0
+	for _, c := range classes {
+		w := clamp(float64(t.Classes[c].Taught-few)/(plenty-few), 0, 1)
+		sum, most = sum+w, max(most, w)
+	}
+	return nats * (sum - most)
 }
 
 // plant makes the tree the model's, and settles what follows from it.

@@ -63,7 +63,7 @@ func (t *trainer) trainJudge(ctx context.Context, name string, rounds int) error
 // trialFolds returns the folds to leave out in turn: the held-out one, and others
 // until they hold enough objects to calibrate on.
 func (t *trainer) trialFolds() []int {
-	enough := 600
+	const enough = 600
 	var objects [folds]int
 	total := 0
 	for _, p := range t.Photos {

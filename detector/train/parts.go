@@ -124,7 +124,7 @@ func (t *trainer) chooseFloors(verdicts [][]roots.Verdict) {
 
 // startParts adds the second judge, with parts that stay at their anchors.
 func (t *trainer) startParts() {
-	parts := roots.Parts{Count: t.partCount(), Spec: features.Spec{Cell: 4, Colour: 0 > 0}, Grid: 16, Margin: 2, Side: 6, Reach: 3}
+	parts := roots.Parts{Count: t.partCount(), Spec: features.Spec{Cell: 4}, Grid: 16, Margin: 2, Side: 6, Reach: 3}
 	j := t.addJudge(parts)
 	for g := range j.Groups {
 		j.Groups[g].Anchors = anchors(t.energy(g), t.Model.Crop.Side, parts)
@@ -137,7 +137,7 @@ func (t *trainer) startParts() {
 
 // boundMoves keeps moving a part from ever being free.
 func boundMoves(parts roots.Parts, presence linear.Map) {
-	least := float32(0.02) * linear.Unit // for a move to the end of the reach
+	const least = 0.02 * linear.Unit // for a move to the end of the reach
 	moves := parts.Moves(presence.Weights)
 	for i := range moves {
 		moves[i] = min(moves[i], -least)

@@ -234,10 +234,8 @@ func (t *trainer) photosWhere(test func(*photo) bool) []int {
 
 func isTaught(p *photo) bool { return p.Fold != heldOut }
 
-const (
-	negativeIoU = 0.35 // a box that overlaps every object less is background
-	positiveIoU = 0.55
-)
+// negativeIoU is the overlap with every object below which a window is background.
+const negativeIoU = 0.35
 
 // closest returns the object of a group that a box overlaps most, and their IoU.
 func (t *trainer) closest(p *photo, group int, box imaging.Box) (best object, iou float64) {

@@ -153,11 +153,7 @@ func (t *trainer) sampleBackground(ctx context.Context) error {
 	const patches, photos = 96, 48
 	list := atMost(t.photosWhere(isTaught), photos)
 	backdrops, err := sampling.run(ctx, t, order{Photos: list, Keep: patches / len(list)}, "sampling the background", 0.1)
-	reach := max(portraitSide, t.Model.Crop.Side)
-	for _, s := range t.Model.Shapes {
-		reach = max(reach, s.Cols, s.Rows)
-	}
-	t.Background = features.NewBackground(t.Model.Coarse.Channels(), reach-1)
+	t.Background = features.NewBackground(t.Model.Coarse.Channels(), widestGrid(t.Model)-1)
 	for _, m := range slices.Concat(backdrops...) {
 		t.Background.Add(&m)
 	}

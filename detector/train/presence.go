@@ -69,7 +69,7 @@ func (t *trainer) fitPresence(ctx context.Context, f *fit, first, end int, sampl
 		}
 	}
 	weights := t.positiveWeights(samples)
-	cost := 0.01
+	cost := 0.007
 	if j.Parts.Count > 0 {
 		cost = 0.002
 	}
@@ -136,5 +136,5 @@ func fitRefinement(positives []*sample) (linear.Map, error) {
 	for _, s := range atMost(positives, maxRegression) {
 		crops, corrections = append(crops, s.Evidence), append(corrections, s.Correction)
 	}
-	return linear.Ridge(crops, corrections, float32(30))
+	return linear.Ridge(crops, corrections, 30)
 }

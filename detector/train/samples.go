@@ -23,8 +23,12 @@ type sample struct {
 	Correction []float32
 }
 
-// foundPerObject is the most candidates on one object that become positives.
-const foundPerObject = 4
+const (
+	// foundPerObject is the most candidates on one object that become positives.
+	foundPerObject = 4
+	// A judge learns that a near miss is a miss; a template could not tell.
+	judgedNegativeIoU, judgedPositiveIoU = 0.45, 0.6
+)
 
 // gatherSamples returns the evidence that the last judge is fitted to, within the
 // budget: the positives, and each photo's hardest negatives. In round 0 the judge has
@@ -129,7 +133,7 @@ func shake(b imaging.Box, rng *rand.Rand) imaging.Box {
 // candidates takes the strongest candidates on each object, and the hardest of the background.
 func (g *gatherer) candidates() (samples []sample) {
 	// Noise lets in some negatives that are easy only because the last fit saw them.
-	noise, easy := 0.15, -1.2
+	const noise, easy = 0.15, -1.2
 	type ranked struct {
 		candidate
 		object   object
@@ -140,8 +144,8 @@ func (g *gatherer) candidates() (samples []sample) {
 	var all []ranked
 	for _, c := range p.Candidates {
 		o, iou := g.closest(p, g.Model.Views[c.View].Group, c.box())
-		r := ranked{candidate: c, object: o, positive: iou >= positiveIoU, score: float64(c.Margin)}
-		if !r.positive && (iou >= negativeIoU || isIgnored(p, c.box())) {
+		r := ranked{candidate: c, object: o, positive: iou >= judgedPositiveIoU, score: float64(c.Margin)}
+		if !r.positive && (iou >= judgedNegativeIoU || isIgnored(p, c.box())) {
 			continue
 		}
 		if g.Round > 0 {

@@ -53,7 +53,7 @@ func (t *trainer) fitTemplates(ctx context.Context) error {
 		}
 		// Small photos hold few negatives, so more of them are mined.
 		const referenceDiagonal = 1000
-		more := clamp(referenceDiagonal/t.Model.Diagonal, 1, 4) * 1
+		more := clamp(referenceDiagonal/t.Model.Diagonal, 1, 4)
 		list := make([]int, min(int(float64(rounds[r].photos)*more), len(taught)))
 		for i := range list {
 			list[i], next = taught[next], (next+1)%len(taught)
@@ -210,7 +210,7 @@ func (t *trainer) refitTemplates(ctx context.Context, positives [][]positive, po
 
 // solveTemplates fits views of one shape together, each as global + view.
 func (t *trainer) solveTemplates(ctx context.Context, views []int, positives [][]positive, pools [][]negative) ([]linear.Map, error) {
-	cost := 0.01
+	const cost = 0.01
 	problem := hierprior.Problem{Variances: []float64{t.globalVariance()}}
 	for i, v := range views {
 		problem.Variances = append(problem.Variances, 1)

@@ -153,7 +153,7 @@ func (t *trainer) chooseTurns(ctx context.Context, s studio) ([][]int, error) {
 // is clearly closer once those photos are turned. Upright objects gain nothing that way,
 // and neither do round ones.
 func (t *trainer) helpfulTurns(s studio, some []turnedPortraits) []int {
-	const clearly, enough = 1.1, 0.25
+	const clearly, enough = 0.05, 0.2
 	closest := make([][]float32, 1+len(turns))
 	var upright kernel.Matrix
 	for a := range closest {
@@ -181,7 +181,7 @@ func (t *trainer) helpfulTurns(s studio, some []turnedPortraits) []int {
 	for a, degrees := range turns {
 		gained := 0
 		for i := range some {
-			if closest[a+1][i] > float32(clearly)*closest[0][i] {
+			if closest[a+1][i] > closest[0][i]+clearly {
 				gained++
 			}
 		}

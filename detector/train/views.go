@@ -44,8 +44,15 @@ func (t *trainer) chooseViews(ctx context.Context, s studio) error {
 			depth++
 		}
 		for _, d := range byShape {
-			for _, faces := range t.divideByLooks(s, d.faces, depth, t.random(streamViews, g)) {
-				drafts[g] = append(drafts[g], draft{d.shape, faces})
+			rng, sides := t.random(streamViews, g), [][]face{d.faces}
+			left := depth
+			if facing := t.divideByFacing(s, d.faces, rng); facing != nil {
+				sides, left = facing, depth-1
+			}
+			for _, side := range sides {
+				for _, faces := range t.divideByLooks(s, side, left, rng) {
+					drafts[g] = append(drafts[g], draft{d.shape, faces})
+				}
 			}
 		}
 		return nil
@@ -57,6 +64,8 @@ func (t *trainer) chooseViews(ctx context.Context, s studio) error {
 	for _, in := range t.Instances {
 		all = append(all, roots.Size(in.Box))
 	}
+	// The finest levels cost the most, and objects far below the usual size are seldom found.
+	floor := min(quantile(all, 0.1), quantile(all, 0.5)/4)
 	smallest, largest := quantile(all, 0.01)/1.15, slices.Max(all)*1.4
 	for g := range drafts {
 		for _, d := range drafts[g] {
@@ -69,7 +78,7 @@ func (t *trainer) chooseViews(ctx context.Context, s studio) error {
 			low, high := quantile(sizes, 0.02), slices.Max(sizes)
 			t.Model.Views = append(t.Model.Views, roots.View{
 				Group: g, Shape: d.shape,
-				MinSize: min(max(smallest, low/margin), low), MaxSize: min(largest, high*margin*margin),
+				MinSize: min(max(min(max(smallest, low/margin), low), floor), high), MaxSize: min(largest, high*margin*margin),
 			})
 			t.ViewBoxes = append(t.ViewBoxes, t.countTaught(d.faces))
 		}
@@ -138,11 +147,66 @@ func (t *trainer) divideByShape(members []int) []draft {
 	return slices.DeleteFunc(drafts, func(d draft) bool { return t.countTaught(d.faces) == 0 })
 }
 
+// divideByFacing divides mirrored boxes into those that face one way and their mirror
+// images, if there are enough and they have a way to face. It returns nil otherwise.
+func (t *trainer) divideByFacing(s studio, faces []face, rng *rand.Rand) [][]face {
+	var paired []int
+	for _, f := range faces {
+		if f.side == 1 {
+			paired = append(paired, f.instance)
+		}
+	}
+	if 2*len(paired) < len(faces) || t.countTaught(faces) < leastBoxes {
+		return nil
+	}
+	// A portrait less its mirror image keeps only what tells left from right.
+	var plain, mirrored [][]uint8
+	for _, k := range paired {
+		plain, mirrored = append(plain, t.portraits[k]), append(mirrored, s.crop.Mirror(t.portraits[k]))
+	}
+	x := s.whiten(plain)
+	kernel.Axpy(x.Data, -1, s.whiten(mirrored).Data)
+	for i := range x.Rows {
+		normalise(x.Row(i))
+	}
+	half := x.Rows / 2
+	a, b := facingAxis(x.Slice(0, half, 0, x.Cols), rng), facingAxis(x.Slice(half, x.Rows, 0, x.Cols), rng)
+	agreement := abs(kernel.Dot(a, b))
+	if agreement < 0.15 {
+		return nil
+	}
+	axis, sides := facingAxis(x, rng), make([][]face, 2)
+	for i, k := range paired {
+		side := sideOf(x.Row(i), axis, 0)
+		sides[0], sides[1] = append(sides[0], face{k, side}), append(sides[1], face{k, 1 - side})
+	}
+	return sides
+}
+
+// facingAxis returns the unit vector along which the rows, whose signs are unknown, vary most.
+func facingAxis(x kernel.Matrix, rng *rand.Rand) []float32 {
+	axis := make([]float32, x.Cols)
+	for i := range x.Rows {
+		kernel.Axpy(axis, float32(rng.NormFloat64()), x.Row(i))
+	}
+	for range 40 {
+		next := make([]float32, x.Cols)
+		for i := range x.Rows {
+			kernel.Axpy(next, kernel.Dot(x.Row(i), axis), x.Row(i))
+		}
+		axis = next
+		normalise(axis)
+	}
+	return axis
+}
+
+// leastBoxes is the fewest boxes that are worth a view of their own.
+const leastBoxes = 25
+
 // divideByLooks halves a view, up to depth times, where 2-means on one half of
 // the boxes finds a difference that also holds in the other half.
 func (t *trainer) divideByLooks(s studio, faces []face, depth int, rng *rand.Rand) [][]face {
-	const leastBoxes = 25
-	if depth == 0 || t.countTaught(faces) < 2*leastBoxes {
+	if depth <= 0 || t.countTaught(faces) < 2*leastBoxes {
 		return [][]face{faces}
 	}
 	portraits := make([][]uint8, len(faces))
