@@ -51,15 +51,11 @@ func readAnnotation(file string, text []byte) (*sheet, error) {
 		case !shaped:
 			s.problems = append(s.problems, Problem{File: file, Line: object.Line, Message: "an object has no box and no points", Action: "object dropped"})
 			continue
-		case l.class == "":
-			// Something is there, so it must not be taken for background.
-			l.class, l.Ignore = "unnamed", true
-			s.problems = append(s.problems, Problem{File: file, Line: object.Line, Message: "an object has no name", Action: "unnamed object ignored"})
 		}
 		l.line = object.Line
 		l.Ignore = l.Ignore || isSet(object.Field("difficult")) || isSet(object.Field("ignore"))
 		l.Truncated = l.Truncated || isSet(object.Field("truncated")) || isSet(object.Field("occluded")) || isSet(object.Field("crop"))
-		r.labels = append(r.labels, l)
+		s.add(&r, l)
 	}
 	s.records = []record{r}
 	return s, nil

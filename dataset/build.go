@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/parallel"
 )
@@ -29,12 +28,14 @@ type builder struct {
 	choice     choice
 	categories []category
 	records    []record // one for each item of set, once pictures are found
+	absent     bool     // no picture was found, and none is needed
 	addStrays  bool     // pictures that lie among the labelled ones belong to the set
 }
 
 func (b *builder) build(ctx context.Context) (*Dataset, error) {
 	d := b.set
 	d.Split = b.choice.split
+	b.rename()
 	classOf, err := b.numberClasses()
 	if err != nil {
 		return nil, err
@@ -55,7 +56,15 @@ func (b *builder) build(ctx context.Context) (*Dataset, error) {
 	}
 	problems := make([][]Problem, len(d.Items))
 	if err := parallel.For(ctx, b.opts.Jobs, len(d.Items), func(_, i int) error {
-		problems[i] = complete(&d.Items[i], &b.records[i], classOf, b.opts.Frame)
+		it, r := &d.Items[i], &b.records[i]
+		if b.opts.UnlabelledIsBackground && !r.broken {
+			it.Unlabelled = false
+		}
+		if !b.absent {
+			problems[i] = measure(it, r, b.opts.Frame)
+		}
+		problems[i] = append(problems[i], place(it, r, classOf)...)
+		r.labels = nil
 		return nil
 	}); err != nil {
 		return nil, err
@@ -67,16 +76,17 @@ func (b *builder) build(ctx context.Context) (*Dataset, error) {
 // numberClasses fills in the set's classes, and returns their positions by name.
 func (b *builder) numberClasses() (map[string]int, error) {
 	d := b.set
-	if len(b.categories) == 0 {
-		names := map[string]bool{}
-		for _, r := range b.records {
-			for _, l := range r.labels {
-				names[l.class] = true
-			}
+	undeclared := map[string]bool{}
+	for i := range b.records {
+		for k := range b.records[i].labels {
+			undeclared[b.records[i].labels[k].class] = true
 		}
-		for i, name := range slices.Sorted(maps.Keys(names)) {
-			b.categories = append(b.categories, category{name, numberedID(i + 1)})
-		}
+	}
+	for _, c := range b.categories {
+		delete(undeclared, c.name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(undeclared)) {
+		b.categories = append(b.categories, category{name, numberedID(len(b.categories) + 1)})
 	}
 	classOf := map[string]int{}
 	for _, c := range b.categories {
@@ -178,8 +188,15 @@ func (b *builder) findPictures(ctx context.Context) error {
 			return err
 		}
 	}
+	b.absent = !found && b.opts.PicturesOptional && !slices.ContainsFunc(b.records, func(r record) bool {
+		return r.fractions && len(r.labels) > 0 && r.width*r.height == 0
+	})
 	for i, r := range b.records {
 		it := &d.Items[i]
+		if b.absent && i > 0 {
+			it.Path, it.err = r.search[0].ref, d.Items[0].err
+			continue
+		}
 		if it.err == nil {
 			if stem(it.Name) == it.Name {
 				it.Name += filepath.Ext(it.Path)
@@ -192,7 +209,10 @@ func (b *builder) findPictures(ctx context.Context) error {
 		it.Path = filepath.Join(r.search[0].dirs[0], filepath.FromSlash(r.search[0].ref))
 		it.err = flaw(r.file, r.line, "%s: %w", path.Base(r.search[0].ref), it.err)
 		if !found {
-			return fmt.Errorf("found none of the set's pictures; give their folder with --images (%w)", it.err)
+			if it.err = fmt.Errorf("found none of the set's pictures; give their folder with --images (%w)", it.err); !b.absent {
+				return it.err
+			}
+			d.Problems = append(d.Problems, problem(d.Path, 0, "declared sizes used", "%v", it.err))
 		}
 	}
 	return nil
@@ -205,6 +225,18 @@ func (b *builder) searchTree(ctx context.Context) (found bool, err error) {
 			return false, err
 		}
 		pictures = slices.DeleteFunc(pictures, func(p string) bool { return !filetree.IsPicture(p) })
+	}
+	if len(pictures) == 0 && b.opts.Images == "" {
+		// A folder of labels alone may have its pictures in a folder beside it.
+		for _, folder := range pictureFolders() {
+			if len(pictures) == 0 {
+				pictures, _, _ = filetree.Files(ctx, filepath.Join(b.survey.root, "..", folder)) // most do not exist
+				pictures = slices.DeleteFunc(pictures, func(p string) bool { return !filetree.IsPicture(p) })
+			}
+		}
+	}
+	if len(pictures) == 0 {
+		return false, ctx.Err()
 	}
 	index := newPathIndex(pictures)
 	for i, r := range b.records {
@@ -225,7 +257,7 @@ func (b *builder) searchTree(ctx context.Context) (found bool, err error) {
 // findStrays adds the pictures that share a folder with labelled ones but have no label file.
 func (b *builder) findStrays() {
 	d := b.set
-	if !isDir(d.Path) {
+	if !isDir(d.Path) && !isYAML(d.Path) {
 		return
 	}
 	labelled, folders := map[string]bool{}, map[string]string{} // folders: the folder of its items' names
@@ -253,65 +285,4 @@ func (b *builder) findStrays() {
 			}
 		}
 	}
-}
-
-// complete gives an item its true size and its repaired objects.
-func complete(it *Item, r *record, classOf map[string]int, frame Frame) []Problem {
-	var problems []Problem
-	note := func(line int, action, format string, args ...any) {
-		problems = append(problems, Problem{File: r.file, Line: line, Message: fmt.Sprintf(format, args...), Action: action})
-	}
-	var header imaging.Header
-	if it.err == nil {
-		header, it.err = imaging.LoadHeader(it.Path)
-	}
-	if it.err != nil {
-		problems = append(problems, unreadable(it.Path, it.err, "picture not used"))
-	} else {
-		it.Width, it.Height = header.Width, header.Height
-		turned := header.Orientation >= 5
-		fitsStored := turned && r.width == it.Height && r.height == it.Width && r.width != r.height
-		if it.Stored = frame == FrameStored || fitsStored && frame != FrameUpright; it.Stored && turned {
-			it.Width, it.Height = it.Height, it.Width
-		}
-		if fitsStored && it.Stored && frame != FrameStored {
-			note(r.line, "EXIF rotation not applied", "the size declared for %s fits it only as stored", it.Name)
-		} else if (r.width != 0 || r.height != 0) && (r.width != it.Width || r.height != it.Height) {
-			note(r.line, "the picture's own size used", "%s is %d x %d, not %d x %d as declared", it.Name, it.Width, it.Height, r.width, r.height)
-		}
-		// A label file that is there but broken has been reported already.
-		if it.Unlabelled && !strings.EqualFold(filepath.Ext(r.file), ".xml") {
-			note(r.line, "unlabelled picture neither mined nor scored", "%s has no labels", it.Name)
-		}
-	}
-
-	bounds := imaging.Box{W: float64(it.Width), H: float64(it.Height)}
-	it.Objects = make([]Object, 0, len(r.labels))
-	for _, l := range r.labels {
-		o := l.Object
-		o.Class = classOf[l.class]
-		if o.Box.W < 0 || o.Box.H < 0 {
-			o.Box = corners(o.Box.X, o.Box.Y, o.Box.X+o.Box.W, o.Box.Y+o.Box.H)
-			note(l.line, "corners sorted", "a box of %q in %s has a negative size", l.class, it.Name)
-		}
-		over := max(-o.Box.X, -o.Box.Y, o.Box.X+o.Box.W-bounds.W, o.Box.Y+o.Box.H-bounds.H)
-		switch {
-		case o.Box.Area() == 0:
-			o.Ignore, o.Box = true, o.Box.Intersect(bounds)
-			note(l.line, "box of no size ignored", "a box of %q in %s has no area", l.class, it.Name)
-		case bounds.Area() == 0 || over <= 0:
-		case o.Box.Intersect(bounds).Area() == 0:
-			note(l.line, "box outside its picture dropped", "a box of %q lies outside %s", l.class, it.Name)
-			continue
-		default:
-			o.Box = o.Box.Intersect(bounds)
-			// Tools disagree by a pixel on where a picture ends.
-			if over > 1 {
-				o.Truncated = true
-				note(l.line, "box clipped and marked truncated", "a box of %q reaches %.0f pixels past the edge of %s", l.class, over, it.Name)
-			}
-		}
-		it.Objects = append(it.Objects, o)
-	}
-	return problems
 }

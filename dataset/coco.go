@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -28,199 +29,296 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-type cocoImage struct {
-	ID       ID     `json:"id"`
-	FileName scalar `json:"file_name"`
-	URL      scalar `json:"coco_url"`
-	Width    scalar `json:"width"`
-	Height   scalar `json:"height"`
+// numbers reads coordinates from JSON.
+func numbers(texts ...scalar) ([]float64, error) {
+	values := make([]float64, len(texts))
+	for i, text := range texts {
+		var err error
+		if values[i], err = coordinateBytes([]byte(text)); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
 }
 
-type cocoCategory struct {
-	ID   ID     `json:"id"`
-	Name scalar `json:"name"`
+// cocoEntry is an annotation or a result. Its image and category, which may come later in
+// the file, are numbers from an idTable. It is small and has no pointers: there may be millions.
+type cocoEntry struct {
+	box                 imaging.Box
+	area, score         float64
+	image, category     int32
+	line                uint32
+	crowd, ignore       bool
+	truncated, hasScore bool
 }
 
-type cocoAnnotation struct {
-	Image        ID              `json:"image_id"`
-	Category     ID              `json:"category_id"`
-	BBox         []scalar        `json:"bbox"`
-	Segmentation json.RawMessage `json:"segmentation"`
-	IsCrowd      scalar          `json:"iscrowd"`
-	Ignore       scalar          `json:"ignore"`
-	Difficult    scalar          `json:"difficult"`
-}
-
-// cocoLabel is an annotation that waits for its image and category, which may come later in the file.
-type cocoLabel struct {
-	image, category ID
-	label
-}
-
+// cocoReader reads COCO's annotation files and its lists of results.
 type cocoReader struct {
-	file    string
-	json    *textfile.JSON
-	sheet   sheet
-	images  map[string]int    // position in sheet.records, by id
-	classes map[string]string // name, by id
-	labels  []cocoLabel
+	file  string
+	json  *textfile.JSON
+	sheet sheet
+
+	imageIDs, categoryIDs idTable
+	images                map[int32]int    // position in sheet.records
+	classes               map[int32]string // name
+	entries               [][]cocoEntry    // in blocks, so that none is copied as they grow
+	keys                  map[string]bool  // at the top of the file
+
+	// The names that the entries of a list of results may carry beside their ids.
+	fileNames, classNames map[int32]string
+	polygons              []byte
+}
+
+func newCOCOReader(file string, j *textfile.JSON) *cocoReader {
+	return &cocoReader{
+		file: file, json: j, sheet: sheet{format: "coco"}, images: map[int32]int{}, classes: map[int32]string{},
+		keys: map[string]bool{}, fileNames: map[int32]string{}, classNames: map[int32]string{},
+	}
 }
 
 // readCOCO reads a COCO annotation file.
-func readCOCO(file string, text []byte) (*sheet, error) {
-	j, err := textfile.NewJSON(file, text)
-	if err != nil {
+func readCOCO(file string, j *textfile.JSON) (*sheet, error) {
+	r := newCOCOReader(file, j)
+	if err := r.document(); err != nil {
 		return nil, err
 	}
-	r := cocoReader{file: file, json: j, sheet: sheet{format: "coco"}, images: map[string]int{}, classes: map[string]string{}}
-	seen := map[string]bool{}
-	err = j.Object(func(key string) error {
-		seen[key] = true
-		switch key {
-		case "images":
-			return j.List(r.image)
-		case "categories":
-			return j.List(r.category)
-		case "annotations":
-			return j.List(r.annotation)
-		}
-		return j.Skip()
-	})
-	if err = cmp.Or(err, j.End()); err != nil {
-		return nil, err
-	}
-	if !seen["images"] {
+	if !r.keys["images"] {
 		return nil, flaw(file, 0, `a COCO file needs a list of "images"`)
 	}
 	for i := range r.sheet.records {
-		r.sheet.records[i].unlabelled = !seen["annotations"]
+		r.sheet.records[i].unlabelled = !r.keys["annotations"]
 	}
-	return &r.sheet, r.join()
+	err := r.join()
+	return new(r.sheet), err
+}
+
+func (r *cocoReader) document() error {
+	return r.json.Object(func(key string) error {
+		r.keys[key] = true
+		switch key {
+		case "images":
+			return r.json.List(r.image)
+		case "categories":
+			return r.json.List(r.category)
+		case "annotations":
+			return r.json.List(r.entry)
+		}
+		return r.json.Skip()
+	})
+}
+
+// fields reads an object's id, and the texts of the keys that it is given.
+func (r *cocoReader) fields(texts map[string]*string) (id ID, err error) {
+	err = r.json.Object(func(key string) error {
+		if key == "id" {
+			return r.json.Decode(&id)
+		}
+		if texts[key] == nil {
+			return r.json.Skip()
+		}
+		text, err := r.json.Scalar()
+		*texts[key] = string(text)
+		return err
+	})
+	return id, err
 }
 
 func (r *cocoReader) image() error {
 	line := r.json.Line()
-	var image cocoImage
-	if err := r.json.Decode(&image); err != nil {
+	var ref, url, width, height string
+	id, err := r.fields(map[string]*string{"file_name": &ref, "coco_url": &url, "width": &width, "height": &height})
+	if err != nil {
 		return err
 	}
-	ref := string(image.FileName)
-	if ref == "" && image.URL != "" {
-		ref = path.Base(string(image.URL))
+	if ref == "" && url != "" {
+		ref = path.Base(url)
 	}
-	if image.ID == "" || ref == "" {
+	if id == "" || ref == "" {
 		return flaw(r.file, line, `an image needs an "id" and a "file_name"`)
 	}
-	if other, taken := r.images[image.ID.key()]; taken {
+	n := r.imageIDs.number([]byte(id))
+	if other, taken := r.images[n]; taken {
 		if r.sheet.records[other].ref == ref {
-			r.sheet.problems = append(r.sheet.problems, Problem{File: r.file, Line: line, Message: ref + " is listed twice", Action: "repeated image read once"})
+			r.sheet.note(r.file, line, "repeated image read once", "%s is listed twice", ref)
 			return nil
 		}
-		return flaw(r.file, line, "images %q and %q both have the id %s; give each its own", r.sheet.records[other].ref, ref, image.ID)
+		return flaw(r.file, line, "images %q and %q both have the id %s; give each its own", r.sheet.records[other].ref, ref, id)
 	}
-	r.images[image.ID.key()] = len(r.sheet.records)
-	r.sheet.records = append(r.sheet.records, record{
-		file: r.file, line: line, ref: ref, id: image.ID,
-		width: declaredSize(string(image.Width)), height: declaredSize(string(image.Height)),
-	})
+	r.images[n] = len(r.sheet.records)
+	r.sheet.records = append(r.sheet.records, record{file: r.file, line: line, ref: ref, id: id, width: declaredSize(width), height: declaredSize(height)})
 	return nil
 }
 
 func (r *cocoReader) category() error {
 	line := r.json.Line()
-	var c cocoCategory
-	if err := r.json.Decode(&c); err != nil {
+	var name string
+	id, err := r.fields(map[string]*string{"name": &name})
+	if err != nil {
 		return err
 	}
-	name := textfile.Name(string(c.Name))
-	if c.ID == "" || name == "" {
+	if name = textfile.Name(name); id == "" || name == "" {
 		return flaw(r.file, line, `a category needs an "id" and a "name"`)
 	}
-	if other, taken := r.classes[c.ID.key()]; taken && other != name {
-		return flaw(r.file, line, "categories %q and %q both have the id %s; give each its own", other, name, c.ID)
+	n := r.categoryIDs.number([]byte(id))
+	if other, taken := r.classes[n]; taken && other != name {
+		return flaw(r.file, line, "categories %q and %q both have the id %s; give each its own", other, name, id)
 	}
 	if len(r.classes) == maxClasses {
 		return flaw(r.file, line, "%w", errTooManyClasses)
 	}
-	r.classes[c.ID.key()] = name
-	r.sheet.categories = append(r.sheet.categories, category{name, c.ID})
+	r.classes[n] = name
+	r.sheet.categories = append(r.sheet.categories, category{name, id})
 	return nil
 }
 
-func (r *cocoReader) annotation() error {
-	line := r.json.Line()
-	var a cocoAnnotation
-	if err := r.json.Decode(&a); err != nil {
+func (r *cocoReader) entry() error {
+	var (
+		j                   = r.json
+		line                = j.Line()
+		e                   = cocoEntry{line: uint32(line), image: -1, category: -1}
+		bbox                [4]float64
+		count               int
+		fault               error
+		fileName, className string
+	)
+	r.polygons = r.polygons[:0]
+	err := j.Object(func(key string) (err error) {
+		var text []byte
+		switch key {
+		case "image_id":
+			e.image, err = r.id(&r.imageIDs, line)
+		case "category_id":
+			e.category, err = r.id(&r.categoryIDs, line)
+		case "bbox":
+			count = 0
+			err = j.List(func() error {
+				text, err := j.Scalar()
+				v, bad := coordinateBytes(text)
+				bbox[count%4], count, fault = v, count+1, cmp.Or(fault, bad)
+				return err
+			})
+		case "segmentation":
+			text, err = j.Raw()
+			r.polygons = append(r.polygons[:0], text...)
+		case "area":
+			if text, err = j.Raw(); len(text) > 0 {
+				e.area, _ = textfile.NumberBytes(bytes.Trim(text, `"`)) // without one, the box's own serves
+			}
+		case "score":
+			if text, err = j.Scalar(); len(text) > 0 {
+				var bad error
+				e.score, bad = textfile.NumberBytes(text)
+				e.hasScore, fault = true, cmp.Or(fault, bad)
+			}
+		case "iscrowd", "ignore", "difficult", "truncated":
+			if text, err = j.Scalar(); string(text) != "0" && isSet(string(text)) {
+				e.crowd, e.truncated, e.ignore = e.crowd || key == "iscrowd", e.truncated || key == "truncated", e.ignore || key != "truncated"
+			}
+		case "file_name":
+			text, err = j.Scalar()
+			fileName = string(text)
+		case "category_name":
+			text, err = j.Scalar()
+			className = string(text)
+		default:
+			err = j.Skip()
+		}
+		return err
+	})
+	if err != nil {
 		return err
 	}
-	if a.Image == "" || a.Category == "" {
+	if e.image < 0 || e.category < 0 {
 		return flaw(r.file, line, `an annotation needs an "image_id" and a "category_id"`)
 	}
-	box, err := a.box()
-	if err != nil {
-		return flaw(r.file, line, "an annotation of image %s: %w", a.Image, err)
+	e.box = imaging.Box{X: bbox[0], Y: bbox[1], W: bbox[2], H: bbox[3]}
+	if count == 0 && fault == nil {
+		e.box, fault = polygonsHull(r.polygons)
+	} else if count != 4 {
+		fault = fmt.Errorf(`"bbox" has %d numbers, not the four of [x, y, width, height]`, count)
 	}
-	crowd := isSet(string(a.IsCrowd))
-	object := Object{Box: box, Crowd: crowd, Ignore: crowd || isSet(string(a.Ignore)) || isSet(string(a.Difficult))}
-	r.labels = append(r.labels, cocoLabel{a.Image, a.Category, label{line: line, Object: object}})
+	if fault != nil {
+		return flaw(r.file, line, "an annotation of image %s: %w", r.imageIDs.ids[e.image], fault)
+	}
+	if fileName != "" {
+		r.fileNames[e.image] = fileName
+	}
+	if className != "" {
+		r.classNames[e.category] = className
+	}
+	if n := len(r.entries); n == 0 || len(r.entries[n-1]) == cap(r.entries[n-1]) {
+		r.entries = append(r.entries, make([]cocoEntry, 0, 16<<min(n, 10)))
+	}
+	last := &r.entries[len(r.entries)-1]
+	*last = append(*last, e)
 	return nil
 }
 
-// box returns the annotation's bbox or, if it has none, the hull of its polygons.
-func (a *cocoAnnotation) box() (imaging.Box, error) {
-	texts := a.BBox
+// id reads a reference to an image or a category, and returns its number, or -1 for null.
+func (r *cocoReader) id(table *idTable, line int) (int32, error) {
+	text, err := r.json.Raw()
+	if err != nil || text[0] == 'n' {
+		return -1, err
+	}
+	if err := checkID(text); err != nil {
+		return -1, flaw(r.file, line, "%w", err)
+	}
+	return table.number(text), nil
+}
+
+func polygonsHull(segmentation []byte) (imaging.Box, error) {
+	var polygons [][]scalar
+	var texts []scalar
+	if json.Unmarshal(segmentation, &polygons) == nil {
+		for _, polygon := range polygons {
+			texts = append(texts, polygon[:len(polygon)&^1]...)
+		}
+	}
 	if len(texts) == 0 {
-		var polygons [][]scalar
-		if json.Unmarshal(a.Segmentation, &polygons) == nil {
-			for _, polygon := range polygons {
-				texts = append(texts, polygon[:len(polygon)&^1]...)
-			}
-		}
-		if len(texts) == 0 {
-			return imaging.Box{}, errors.New(`it has neither a "bbox" nor a polygon`)
-		}
-	} else if len(texts) != 4 {
-		return imaging.Box{}, fmt.Errorf(`"bbox" has %d numbers, not the four of [x, y, width, height]`, len(texts))
+		return imaging.Box{}, errors.New(`it has neither a "bbox" nor a polygon`)
 	}
-	v := make([]float64, len(texts))
-	for i, text := range texts {
-		if text == "" {
-			return imaging.Box{}, errors.New("a coordinate is null or empty")
-		}
-		var err error
-		if v[i], err = coordinate(string(text)); err != nil {
-			return imaging.Box{}, err
-		}
+	xy, err := numbers(texts...)
+	if err != nil {
+		return imaging.Box{}, err
 	}
-	if len(a.BBox) == 0 {
-		return hull(v), nil
-	}
-	return imaging.Box{X: v[0], Y: v[1], W: v[2], H: v[3]}, nil
+	return hull(xy), nil
 }
 
 // join gives each annotation to its image.
 func (r *cocoReader) join() error {
-	used := map[string]ID{}
-	for _, l := range r.labels {
-		var known bool
-		if l.class, known = r.classes[l.category.key()]; !known {
-			return flaw(r.file, l.line, `an annotation has the category_id %s, which "categories" does not list`, l.category)
+	counts := make([]int, len(r.imageIDs.ids))
+	for _, block := range r.entries {
+		for i := range block {
+			counts[block[i].image]++
 		}
-		used[l.class] = l.category
-		image, known := r.images[l.image.key()]
-		if !known {
-			r.sheet.problems = append(r.sheet.problems, Problem{
-				File: r.file, Line: l.line, Action: "annotation without an image dropped",
-				Message: fmt.Sprintf(`an annotation has the image_id %s, which "images" does not list`, l.image),
-			})
-			continue
+	}
+	records := make([]*record, len(counts))
+	for n, at := range r.images {
+		records[n] = &r.sheet.records[at]
+		records[n].labels = make([]label, 0, counts[n])
+	}
+	used := map[string]int32{}
+	for b, block := range r.entries {
+		for _, e := range block {
+			class, known := r.classes[e.category]
+			if !known {
+				return flaw(r.file, int(e.line), `an annotation has the category_id %s, which "categories" does not list`, r.categoryIDs.ids[e.category])
+			}
+			used[class] = e.category
+			if records[e.image] == nil {
+				r.sheet.note(r.file, int(e.line), "annotation without an image dropped", `an annotation has the image_id %s, which "images" does not list`, r.imageIDs.ids[e.image])
+				continue
+			}
+			records[e.image].labels = append(records[e.image].labels, label{class: class, line: int(e.line), Object: Object{
+				Box: e.box, Area: max(e.area, 0), Crowd: e.crowd, Ignore: e.ignore, Truncated: e.truncated,
+			}})
 		}
-		r.sheet.records[image].labels = append(r.sheet.records[image].labels, l.label)
+		r.entries[b] = nil
 	}
 	// Roboflow's empty parent category can have the name of a real one, whose id must win.
 	for i, c := range r.sheet.categories {
-		if id, ok := used[c.name]; ok && id.key() != c.id.key() {
-			r.sheet.categories[i].id = id
+		if n, ok := used[c.name]; ok && r.categoryIDs.ids[n].key() != c.id.key() {
+			r.sheet.categories[i].id = r.categoryIDs.ids[n]
 		}
 	}
 	return nil

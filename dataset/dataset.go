@@ -10,13 +10,16 @@ import (
 type Dataset struct {
 	// Name is the set's folder or file, without the folders above it.
 	Name string
-	// Format is "coco", "voc", "imglab" or "labelme-xml".
+	// Format is "coco", "voc", "yolo", "imglab", "labelme-xml", "labelme-json", "cvat",
+	// "label-studio", "open-images", "csv" or "sun09".
 	Format string
 	// Path is the folder or annotation file that was opened.
 	Path string
 	// Split is the split that was read, or "" for the whole set.
 	Split string
-	// Classes holds each name once: in the order of a COCO file's categories, and
+	// Splits names the splits that the set has of its own.
+	Splits []string
+	// Classes holds each name once: in the order that the files declare, and
 	// otherwise sorted. A class may have no boxes. Two sets, or two splits, are
 	// joined by these names and never by their positions.
 	Classes []string
@@ -25,6 +28,9 @@ type Dataset struct {
 	Items    []Item
 	// Problems lists what was wrong in the files, and what was done about it.
 	Problems []Problem
+
+	renames   map[string]string
+	formerIDs map[string]string // the name before renaming, by id
 }
 
 // Item is one picture.
@@ -60,6 +66,24 @@ type Object struct {
 	Crowd bool
 	// Truncated marks an object that is cut by the picture's edge or partly hidden.
 	Truncated bool
+	// Area is what a COCO file gives as the area of the object's outline, or 0.
+	Area float64
+
+	more *objectDetails
+}
+
+// objectDetails is what few objects have.
+type objectDetails struct {
+	unclipped imaging.Box
+	score     *float64
+}
+
+// Unclipped returns the box as it was labelled, which may reach past the picture's edge.
+func (o Object) Unclipped() imaging.Box {
+	if o.more == nil || o.more.score != nil {
+		return o.Box
+	}
+	return o.more.unclipped
 }
 
 // Problem is a flaw in a set's files that did not stop it from being read.

@@ -1,7 +1,8 @@
 // Package dataset reads labelled pictures as labelling tools saved them.
 //
-// [Open] recognises COCO, PASCAL VOC, dlib's imglab and MIT LabelMe XML by their
-// content, and returns the one [Dataset] type. Nothing is ever written into a set.
+// [Open] recognises the formats of the usual tools by their content, and returns the
+// one [Dataset] type; [Dataset.Write] saves it as COCO, VOC or YOLO. [OpenExamples]
+// reads sets with one label an item. Nothing is ever written into a set.
 //
 // Boxes are [imaging.Box] values: in pixels, from 0, half-open. Other conventions
 // end here:
@@ -9,7 +10,8 @@
 //	COCO     [x, y, w, h]               as it is
 //	imglab   left, top, width, height   as it is
 //	VOC      xmin, ymin, xmax, ymax     counts pixels from 1 and includes both ends: X = xmin-1, W = xmax-xmin+1
-//	LabelMe  polygon                    the hull of its points
+//	YOLO     centre and size            fractions of the picture, as are Open Images' corners
+//	others   corners, or any shape      the hull of its points
 //
 // A flaw that has one safe repair is repaired and listed in [Dataset.Problems]. A
 // flaw that has none is an error naming the file and the line; where each picture

@@ -46,8 +46,8 @@ func folded(name string) string {
 
 // stem drops the extension of a picture or of a label file. Other dots are part of the name.
 func stem(name string) string {
-	if ext := path.Ext(name); filetree.IsPicture(name) || strings.EqualFold(ext, ".xml") || strings.EqualFold(ext, ".json") {
-		return strings.TrimSuffix(name, ext)
+	if filetree.IsPicture(name) || hasExt(name, ".xml", ".json", ".txt", ".csv") {
+		return strings.TrimSuffix(name, path.Ext(name))
 	}
 	return name
 }
@@ -229,6 +229,10 @@ func pictureFolders() []string {
 	return []string{"JPEGImages", "Images", "images", "data"}
 }
 
+func isLabelFolder(name string) bool {
+	return slices.Contains([]string{"annotations", "annotation", "labels", "xml", "xmls"}, strings.ToLower(name))
+}
+
 // nearFile returns the folders in which the pictures of a whole-set label file may
 // be: beside it, or in or beside its folder under the name of its split.
 func nearFile(file, images string) []string {
@@ -263,7 +267,7 @@ func nearFile(file, images string) []string {
 func nearAnnotation(root, dir, images string) (dirs []string, below string) {
 	top := root
 	for up := dir; filepath.Dir(up) != up; up = filepath.Dir(up) {
-		if slices.Contains([]string{"annotations", "annotation", "labels", "xml", "xmls"}, strings.ToLower(filepath.Base(up))) {
+		if isLabelFolder(filepath.Base(up)) {
 			top = up
 			break
 		}
@@ -290,7 +294,7 @@ func nearAnnotation(root, dir, images string) (dirs []string, below string) {
 func mirrored(dir string) (dirs []string) {
 	below := ""
 	for up := dir; filepath.Dir(up) != up; up = filepath.Dir(up) {
-		if strings.EqualFold(filepath.Base(up), "annotations") {
+		if name := filepath.Base(up); strings.EqualFold(name, "annotations") || name == "labels" {
 			for _, folder := range pictureFolders() {
 				dirs = append(dirs, filepath.Join(up, "..", folder, below))
 			}

@@ -15,19 +15,15 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
-func (b *builder) readFile(file string) (*sheet, error) {
-	text, err := textfile.Read(file)
-	if err != nil {
-		return nil, err
-	}
-	return b.survey.format.read(file, text)
-}
-
 func (b *builder) take(s *sheet) {
 	b.set.Format = cmp.Or(b.set.Format, s.format)
 	b.set.Problems = append(b.set.Problems, s.problems...)
 	b.categories = append(b.categories, s.categories...)
-	b.records = append(b.records, s.records...)
+	if b.addStrays = b.addStrays || s.partial; b.records == nil {
+		b.records = s.records
+	} else {
+		b.records = append(b.records, s.records...)
+	}
 }
 
 // gatherFiles reads the chosen split of a set whose label files each list many pictures.
@@ -48,9 +44,24 @@ func (b *builder) gatherFiles(ctx context.Context) error {
 	if listed {
 		has = slices.Sorted(maps.Keys(b.survey.lists))
 	}
+	// A set's only file may itself say which split each picture is in.
+	var only *sheet
+	var inner []string
 	var err error
+	if len(b.survey.labels) == 1 {
+		if only, err = b.survey.format.read(b.survey.labels[0]); err != nil {
+			return err
+		}
+		if inner = only.splits(); len(inner) > 0 {
+			has, listed, bySplit = inner, false, map[string][]string{"": b.survey.labels}
+		}
+	}
+	b.set.Splits = has
 	if b.choice, err = choose(b.set.Path, has, b.opts); err != nil {
 		return err
+	}
+	if len(inner) > 0 && b.choice.split != "" {
+		only.records = slices.DeleteFunc(only.records, func(r record) bool { return r.split != b.choice.split })
 	}
 	if b.choice.split == "" && bySplit["trainval"] != nil {
 		delete(bySplit, "train")
@@ -64,14 +75,23 @@ func (b *builder) gatherFiles(ctx context.Context) error {
 		if len(files) > 1 {
 			return fmt.Errorf("%s holds more than one label file for the same pictures, such as %s and %s; name the file to use", b.set.Path, files[0], files[1])
 		}
-		s, err := b.readFile(files[0])
+		s := only
+		if s == nil {
+			s, err = b.survey.format.read(files[0])
+		}
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
 		dirs := nearFile(files[0], b.opts.Images)
 		for i := range s.records {
 			r := &s.records[i]
-			r.name, r.search = portable(slashed(r.ref)), []lookup{{slashed(r.ref), dirs}}
+			ref := slashed(r.ref)
+			if r.name = portable(ref); r.folder != "" && !isAbsolute(ref) {
+				ref = path.Join(slashed(r.folder), ref)
+			}
+			if r.search = []lookup{{ref, dirs}}; r.otherRef != "" {
+				r.search = append(r.search, lookup{r.otherRef, dirs})
+			}
 		}
 		b.take(s)
 	}
@@ -79,6 +99,17 @@ func (b *builder) gatherFiles(ctx context.Context) error {
 		return b.keepListed()
 	}
 	return nil
+}
+
+// splits returns the splits that a sheet's records are in.
+func (s *sheet) splits() (has []string) {
+	for i := range s.records {
+		if split := s.records[i].split; split != "" && !slices.Contains(has, split) {
+			has = append(has, split)
+		}
+	}
+	slices.Sort(has)
+	return has
 }
 
 // keepListed keeps the records that the chosen split's list names.
@@ -120,7 +151,9 @@ func readList(list string, paths []string) (named []string, missing []record, er
 		if e.ref == "" || strings.HasPrefix(e.ref, "#") {
 			continue
 		}
-		e.matches, e.dropped = index.match(e.ref)
+		if e.matches, e.dropped = index.match(e.ref); len(e.matches) > 1 {
+			e.matches = topmost(e.matches, tails(e.ref)[e.dropped])
+		}
 		if len(e.matches) > 0 && (leastDropped < 0 || e.dropped < leastDropped) {
 			leastDropped = e.dropped
 		}
@@ -143,6 +176,18 @@ func readList(list string, paths []string) (named []string, missing []record, er
 		}
 	}
 	return named, missing, nil
+}
+
+// topmost narrows label files that share a tail to the one, if any, whose path below
+// its folder of labels is all of that tail.
+func topmost(files []string, tail string) []string {
+	kept := slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		return !isLabelFolder(path.Base(strings.TrimSuffix(tails(file)[0], tail)))
+	})
+	if len(kept) == 1 {
+		return kept
+	}
+	return files
 }
 
 // addUnlabelled adds pictures that a list names but that have no labels.
@@ -173,7 +218,7 @@ func (b *builder) gatherAnnotations(ctx context.Context) error {
 	}
 	sheets, errs := make([]*sheet, len(files)), make([]error, len(files))
 	if err := parallel.For(ctx, b.opts.Jobs, len(files), func(_, i int) error {
-		sheets[i], errs[i] = b.readFile(files[i])
+		sheets[i], errs[i] = b.survey.format.read(files[i])
 		return nil
 	}); err != nil {
 		return err
@@ -190,7 +235,7 @@ func (b *builder) gatherAnnotations(ctx context.Context) error {
 	for i, file := range files {
 		if errs[i] != nil {
 			sheets[i] = &sheet{
-				records:  []record{{file: file, unlabelled: true}},
+				records:  []record{{file: file, unlabelled: true, broken: true}},
 				problems: []Problem{unreadable(file, errs[i], "label file not used")},
 			}
 		}
@@ -235,18 +280,21 @@ func (b *builder) chooseAnnotations() (files []string, missing []record, err err
 		split := splitBelow(s.root, file)
 		bySplit[split] = append(bySplit[split], file)
 	}
-	delete(bySplit, "")
-	has := slices.Sorted(maps.Keys(s.lists))
-	if len(has) == 0 {
-		has = slices.Sorted(maps.Keys(bySplit))
+	if delete(bySplit, ""); s.splits != nil {
+		bySplit = s.splits
 	}
+	has := slices.Sorted(maps.Keys(s.lists))
+	if len(has) == 0 || s.splits != nil {
+		has = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(has, maps.Keys(bySplit)))))
+	}
+	b.set.Splits = has
 	if b.choice, err = choose(b.set.Path, has, b.opts); err != nil {
 		return nil, nil, err
 	}
 	switch {
 	case b.choice.split == "" || b.choice.byHash:
 		return s.labels, nil, nil
-	case len(s.lists) == 0:
+	case s.lists[b.choice.split] == "":
 		return bySplit[b.choice.split], nil, nil
 	}
 	// Where splits have folders as well as lists, the same name may be in several.

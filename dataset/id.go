@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -26,15 +27,67 @@ func (id ID) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON accepts a number or a string.
 func (id *ID) UnmarshalJSON(data []byte) error {
-	switch text := string(data); {
-	case text == "null":
+	if string(data) == "null" {
 		*id = ""
-	case text != "" && strings.IndexByte(`"-0123456789`, text[0]) >= 0:
-		*id = ID(text)
-	default:
+		return nil
+	}
+	if err := checkID(data); err != nil {
+		return err
+	}
+	*id = ID(data)
+	return nil
+}
+
+func checkID(text []byte) error {
+	if len(text) == 0 || strings.IndexByte(`"-0123456789`, text[0]) < 0 {
 		return fmt.Errorf("an id must be a number or a string, not %.20s", text)
 	}
 	return nil
+}
+
+// Compare orders ids as Python sorts them: numbers by value, and then strings.
+func (id ID) Compare(other ID) int {
+	x, errX := strconv.ParseFloat(string(id), 64)
+	y, errY := strconv.ParseFloat(string(other), 64)
+	switch {
+	case errX == nil && errY == nil:
+		// Integers too large to tell apart as floats have as many digits as each other.
+		return cmp.Or(cmp.Compare(x, y), strings.Compare(id.key(), other.key()))
+	case errX == nil:
+		return -1
+	case errY == nil:
+		return 1
+	}
+	return strings.Compare(id.key(), other.key())
+}
+
+// idTable numbers ids from 0 as they are met.
+type idTable struct {
+	ids    []ID
+	byText map[string]int32
+	byKey  map[string]int32 // only of ids that are written otherwise than their keys
+}
+
+func (t *idTable) number(text []byte) int32 {
+	if n, known := t.byText[string(text)]; known {
+		return n
+	}
+	if t.byText == nil {
+		t.byText, t.byKey = map[string]int32{}, map[string]int32{}
+	}
+	id := ID(text)
+	key := id.key()
+	n, known := t.byKey[key]
+	if !known && !strings.HasPrefix(key, `"`) {
+		n, known = t.byText[key]
+	}
+	if !known {
+		n, t.ids = int32(len(t.ids)), append(t.ids, id)
+	}
+	if t.byText[string(id)] = n; key != string(id) {
+		t.byKey[key] = n
+	}
+	return n
 }
 
 // key is the same for 7, 7.0 and "7", which scripts mix within a file.

@@ -38,6 +38,14 @@ type Options struct {
 	Prefer string
 	// Frame is FrameAuto by default.
 	Frame Frame
+	// Rename gives classes new names. Several with one new name are merged, and one whose
+	// new name is empty is removed with its boxes.
+	Rename map[string]string
+	// UnlabelledIsBackground takes a picture that has no label file for one with no objects.
+	UnlabelledIsBackground bool
+	// PicturesOptional accepts a set none of whose pictures is found, if its boxes are in
+	// pixels or its sizes are declared. No item of such a set can be loaded.
+	PicturesOptional bool
 	// Jobs is the number of files read at once; 0 means one for each core.
 	Jobs int
 }
@@ -61,17 +69,14 @@ func Open(ctx context.Context, nameOrPath string, opts Options) (*Dataset, error
 	}
 	var s *survey
 	if isDir(path) {
-		s, err = surveyFolder(ctx, path, opts.Jobs)
+		s, err = surveyFolder(ctx, path, nil, opts.Jobs)
 	} else {
-		s, err = surveyFile(path)
+		s, err = surveyFile(ctx, path, opts.Jobs)
 	}
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{survey: s, opts: opts, set: &Dataset{Name: filepath.Base(path), Path: path, Problems: s.problems}}
-	if abs, err := filepath.Abs(path); err == nil {
-		b.set.Name = filepath.Base(abs)
-	}
+	b := &builder{survey: s, opts: opts, categories: s.categories, set: &Dataset{Name: baseName(path), Path: path, Problems: s.problems}}
 	gather := b.gatherFiles
 	if s.format.perPicture {
 		gather = b.gatherAnnotations
@@ -80,6 +85,14 @@ func Open(ctx context.Context, nameOrPath string, opts Options) (*Dataset, error
 		return nil, err
 	}
 	return b.build(ctx)
+}
+
+// baseName returns the last part of a path, which may be ".".
+func baseName(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	return filepath.Base(path)
 }
 
 // locate turns a set's name into its path.
@@ -129,13 +142,11 @@ func defaultRoot() string {
 
 func howToGet(name string) string {
 	const where = " there, or give its folder with --root"
-	switch strings.ToLower(name) {
+	switch name = strings.ToLower(name); name {
 	case "sun", "sun09", "sun2012":
-		return "download SUN09 (http://groups.csail.mit.edu/vision/Hcontext/data/sun09.tar) or " +
-			"SUN2012 (https://people.csail.mit.edu/aespielberg/SUN2012/SUN2012.tar) and unpack it" + where +
-			"; `hdet demo` needs no download"
-	case "voc2007":
-		return "download the trainval and test archives of PASCAL VOC2007 and unpack both" + where
+		return "download SUN09 with `hdet data get sun`, or put SUN09 or SUN2012" + where + "; `hdet demo` needs no download"
+	case "voc2007", "cifar100", "omniglot", "mnist":
+		return "download it with `hdet data get " + name + "`, or put it" + where
 	}
 	return "put it" + where
 }

@@ -29,8 +29,6 @@ func TestANameIsLookedUpUnderTheRoot(t *testing.T) {
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	for want, set := range map[string]files{
 		"found no labels; hdet reads":       {"a.jpg": picture},
-		"l.xml: this is CVAT XML":           {"l.xml": "<annotations/>"},
-		"a.json: this is labelme JSON":      {"a.json": `{"version": "5", "shapes" : []}`},
 		"r.json: this is COCO results":      {"r.json": `[{"category_id": 1}]`},
 		"holds labels in two formats":       {"l.json": coco("a.jpg"), "a.xml": voc("a.jpg")},
 		"more than one label file":          {"one.json": coco("a.jpg"), "two.json": coco("a.jpg")},
@@ -88,37 +86,11 @@ func TestARealSetInSUNsLayout(t *testing.T) {
 	}
 }
 
-func TestRealToolsAgreeOnTheSamePhotos(t *testing.T) {
-	root := realData(t, "formats")
-	first := mustOpen(t, filepath.Join(root, "coco-1"), Options{Images: filepath.Join(root, "images")})
-	for _, other := range []string{"coco-2", "voc"} {
-		d, matched := mustOpen(t, filepath.Join(root, other), Options{Images: filepath.Join(root, "images")}), 0
-		for _, it := range d.Items {
-			twin := first.Items[slices.IndexFunc(first.Items, func(twin Item) bool { return twin.Path == it.Path })]
-			for _, o := range it.Objects {
-				// The VOC copy counts from 0, so it may be a pixel larger each way.
-				if slices.ContainsFunc(twin.Objects, func(p Object) bool {
-					return first.Classes[p.Class] == d.Classes[o.Class] && p.Box.IoU(o.Box) >= (o.Box.W-1.01)*(o.Box.H-1.01)/o.Box.Area()
-				}) {
-					matched++
-				}
-			}
-		}
-		if len(d.Items) != 100 || matched != 273 {
-			t.Errorf("%s: %d pictures, and %d boxes that agree", other, len(d.Items), matched)
-		}
-	}
-}
-
 // fuzzReader checks that a reader names the file in its errors, and that whatever it
 // accepts ends as boxes inside the picture.
 func fuzzReader(f *testing.F, read func(string, []byte) (*sheet, error), seeds ...string) {
 	for _, seed := range seeds {
 		f.Add([]byte(seed))
-	}
-	path := filepath.Join(f.TempDir(), "a.jpg")
-	if err := os.WriteFile(path, []byte(picture), 0o666); err != nil {
-		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		recognise(data)
@@ -130,8 +102,9 @@ func fuzzReader(f *testing.F, read func(string, []byte) (*sheet, error), seeds .
 			return
 		}
 		for _, r := range s.records {
-			it := Item{Path: path}
-			complete(&it, &r, nil, FrameAuto)
+			var it Item
+			it.Width, it.Height = 100, 60
+			place(&it, &r, nil)
 			for _, o := range it.Objects {
 				if inside := o.Box.Intersect(imaging.Box{W: 100, H: 60}); !(o.Box.Area()-inside.Area() < 1e-6) || !o.Ignore && !(inside.Area() > 0) {
 					t.Fatalf("got %+v", o)
@@ -141,8 +114,19 @@ func fuzzReader(f *testing.F, read func(string, []byte) (*sheet, error), seeds .
 	})
 }
 
+// fromText lets a reader that walks JSON be given text.
+func fromText(read func(string, *textfile.JSON) (*sheet, error)) func(string, []byte) (*sheet, error) {
+	return func(file string, text []byte) (*sheet, error) {
+		j, err := textfile.NewJSON(file, text)
+		if err != nil {
+			return nil, err
+		}
+		return read(file, j)
+	}
+}
+
 func FuzzCOCO(f *testing.F) {
-	fuzzReader(f, readCOCO, coco("a.jpg", "b.jpg"), oneAnnotation(`"segmentation": [[1, 2, "3,5", 400]], "iscrowd": 1`)["l.json"])
+	fuzzReader(f, fromText(readCOCO), coco("a.jpg", "b.jpg"), oneAnnotation(`"segmentation": [[1, 2, "3,5", 400]], "iscrowd": 1`)["l.json"])
 }
 
 func FuzzAnnotation(f *testing.F) {

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -16,6 +17,27 @@ type sheet struct {
 	categories []category // the classes that the file declares, if it does
 	records    []record
 	problems   []Problem
+	partial    bool // the file leaves out pictures that have no boxes
+}
+
+const shapeDropped = "shape dropped"
+
+func problem(file string, line int, action, format string, args ...any) Problem {
+	return Problem{File: file, Line: line, Message: fmt.Sprintf(format, args...), Action: action}
+}
+
+func (s *sheet) note(file string, line int, action, format string, args ...any) {
+	s.problems = append(s.problems, problem(file, line, action, format, args...))
+}
+
+// add gives a label to a record.
+func (s *sheet) add(r *record, l label) {
+	if l.class == "" {
+		// Something is there, so it must not be taken for background.
+		l.class, l.Ignore = "unnamed", true
+		s.note(r.file, l.line, "unnamed object ignored", "an object has no name")
+	}
+	r.labels = append(r.labels, l)
 }
 
 type category struct {
@@ -27,12 +49,16 @@ type category struct {
 type record struct {
 	file string
 	line int
-	// ref is the picture's path as written, and folder LabelMe's folder for it.
+	// ref is the picture's path as written, and folder the folder that is declared for it.
 	ref, folder   string
 	id            ID
 	width, height int // as declared; 0 if not
 	labels        []label
 	unlabelled    bool
+	broken        bool   // its label file is there but cannot be read
+	fractions     bool   // its boxes are in fractions of the picture's width and height
+	split         string // where one file holds several
+	otherRef      string // the name that the picture had before a tool changed it
 
 	name   string   // becomes Item.Name
 	search []lookup // where its picture may be, in order
@@ -68,7 +94,14 @@ func hull(xy []float64) imaging.Box {
 const maxCoordinate = 1e9
 
 func coordinate(text string) (float64, error) {
-	v, err := textfile.Number(text)
+	return coordinateBytes([]byte(text))
+}
+
+func coordinateBytes(text []byte) (float64, error) {
+	if len(text) == 0 {
+		return 0, errors.New("a coordinate is null or empty")
+	}
+	v, err := textfile.NumberBytes(text)
 	if err == nil && math.Abs(v) > maxCoordinate {
 		return 0, fmt.Errorf("%g is too large for a coordinate", v)
 	}
@@ -110,6 +143,8 @@ func isSet(text string) bool {
 	switch strings.ToLower(strings.TrimSpace(text)) {
 	case "true", "yes", "y":
 		return true
+	case "", "0", "false":
+		return false
 	}
 	v, err := textfile.Number(text)
 	return err == nil && v != 0

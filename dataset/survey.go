@@ -1,11 +1,9 @@
 package dataset
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,106 +14,55 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
-// A format is a kind of label file.
-type format struct {
-	name string
-	// read is nil for a format that is recognised only to be named in a message.
-	read func(file string, text []byte) (*sheet, error)
-	// perPicture is set where each picture has a file of its own.
-	perPicture bool
-}
-
-// recognise names the format of a file from its first bytes. The zero format means
-// that it is no label file.
-func recognise(head []byte) format {
-	head = bytes.TrimSpace(textfile.Decode(head))
-	has := func(keys ...string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool { return hasKey(head, key) })
-	}
-	switch {
-	case bytes.HasPrefix(head, []byte("<")):
-		switch textfile.XMLRoot(head) {
-		case "annotation":
-			return format{"VOC or LabelMe XML", readAnnotation, true}
-		case "dataset":
-			return format{"imglab", readImglab, false}
-		case "annotations":
-			return format{name: "CVAT XML"}
-		}
-	case bytes.HasPrefix(head, []byte("{")) && has("shapes"):
-		return format{name: "labelme JSON"}
-	case bytes.HasPrefix(head, []byte("[")):
-		if has("category_id") {
-			return format{name: "COCO results"}
-		}
-	// Text in front of the "{" is for the reader to report; passing over the file would hide a split.
-	case has("file_name", "coco_url", "category_id", "annotations", "categories"):
-		return format{"COCO", readCOCO, false}
-	}
-	return format{}
-}
-
-// hasKey reports whether key occurs in JSON text as a key, and not only as a value
-// such as a class's name.
-func hasKey(text []byte, key string) bool {
-	for {
-		var found bool
-		if _, text, found = bytes.Cut(text, []byte(`"`+key+`"`)); !found {
-			return false
-		}
-		if bytes.HasPrefix(bytes.TrimLeft(text, " \t\n"), []byte(":")) {
-			return true
-		}
-	}
-}
-
-func recogniseFile(path string) (format, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return format{}, err
-	}
-	defer f.Close()
-	// Nearly every file shows its kind at once; a long preamble gets a second look.
-	var head bytes.Buffer
-	for _, more := range []int64{1 << 10, 1 << 20} {
-		if _, err := head.ReadFrom(io.LimitReader(f, more)); err != nil {
-			return format{}, err
-		}
-		if found := recognise(head.Bytes()); found.name != "" {
-			return found, nil
-		}
-	}
-	return format{}, nil
-}
-
 // A survey is what a set's folder holds.
 type survey struct {
-	root     string // the folder, or the folder of the file
-	format   format
-	labels   []string          // the label files
-	lists    map[string]string // train.txt and the like, by split
-	pictures []string
-	problems []Problem
+	root       string // the folder, or the folder of the file
+	format     format
+	labels     []string            // the label files
+	lists      map[string]string   // train.txt and the like, by split
+	splits     map[string][]string // label files by split, where a data.yaml says so
+	categories []category          // where they are declared apart from the labels
+	pictures   []string
+	problems   []Problem
 }
 
-const formatsRead = "hdet reads COCO JSON, PASCAL VOC XML, LabelMe XML and dlib's imglab XML"
+// ErrNoLabels is wrapped by the error of [Open] for a place that holds no labelled boxes.
+var ErrNoLabels = errors.New(formatsRead)
 
-func surveyFile(path string) (*survey, error) {
+func surveyFile(ctx context.Context, path string, jobs int) (*survey, error) {
+	if isYAML(path) {
+		c, err := readYOLOConfig(path)
+		if err != nil {
+			return nil, err
+		}
+		if c.names == nil {
+			return nil, fmt.Errorf(`%s: YOLO's data.yaml needs the "names" of its classes`, path)
+		}
+		return surveyFolder(ctx, c.root(), c, jobs)
+	}
 	found, err := recogniseFile(path)
 	switch {
 	case err != nil:
 		return nil, err
 	case isEmpty(path):
 		return nil, fmt.Errorf("%s: the file is empty", path)
+	case found.name == "" && hasExt(path, ".csv", ".tsv"):
+		found.read = whole(readTable) // which says what is missing
 	case found.name == "":
-		return nil, fmt.Errorf("%s: not a label file; %s", path, formatsRead)
+		return nil, fmt.Errorf("%s: not a label file; %w", path, ErrNoLabels)
 	case found.read == nil:
 		return nil, fmt.Errorf("%s: this is %s; %s", path, found.name, formatsRead)
 	}
-	return &survey{root: filepath.Dir(path), format: found, labels: []string{path}}, nil
+	s := &survey{root: filepath.Dir(path), format: found, labels: []string{path}, lists: map[string]string{}}
+	if found.name == yoloName {
+		err = s.configureYOLO(nil)
+		s.lists, s.splits = nil, nil
+	}
+	return s, err
 }
 
-func surveyFolder(ctx context.Context, root string, jobs int) (*survey, error) {
+// surveyFolder finds the label files in and below root. Given a data.yaml, it takes only YOLO's.
+func surveyFolder(ctx context.Context, root string, yolo *yoloConfig, jobs int) (*survey, error) {
 	files, failed, err := filetree.Files(ctx, root)
 	if err != nil {
 		return nil, err
@@ -126,14 +73,21 @@ func surveyFolder(ctx context.Context, root string, jobs int) (*survey, error) {
 	}
 	var candidates []string
 	for _, file := range files {
-		switch ext := strings.ToLower(filepath.Ext(file)); {
+		switch {
 		case filetree.IsPicture(file):
 			s.pictures = append(s.pictures, file)
-		case ext == ".json" || ext == ".xml":
+		case hasExt(file, ".txt"):
+			if s.noteList(file); !isNamesFile(file) {
+				candidates = append(candidates, file)
+			}
+		case yolo == nil && hasExt(file, ".json", ".xml", ".csv", ".tsv"):
 			candidates = append(candidates, file)
-		case ext == ".txt":
-			s.noteList(file)
 		}
+	}
+	// SUN09's split comes with the labels that were cleaned for it.
+	if i := slices.IndexFunc(files, isSUN09Split); i >= 0 && yolo == nil {
+		s.format, s.labels, s.lists = format{name: "SUN09", read: readSUN09}, files[i:i+1], nil
+		return s, nil
 	}
 	formats, errs := make([]format, len(candidates)), make([]error, len(candidates))
 	if err := parallel.For(ctx, jobs, len(candidates), func(_, i int) error {
@@ -142,27 +96,48 @@ func surveyFolder(ctx context.Context, root string, jobs int) (*survey, error) {
 	}); err != nil {
 		return nil, err
 	}
-	first := slices.IndexFunc(formats, func(f format) bool { return f.read != nil })
+	if err := s.chooseLabels(candidates, formats, errs); err != nil {
+		return nil, err
+	}
+	if s.format.name == yoloName {
+		err = s.configureYOLO(yolo)
+	}
+	return s, err
+}
+
+// chooseLabels settles the set's format, and which of the files are its labels.
+func (s *survey) chooseLabels(files []string, formats []format, errs []error) error {
+	first := slices.IndexFunc(formats, func(f format) bool { return f.read != nil && !f.plain })
 	if first < 0 {
-		return nil, noLabels(root, candidates, formats, errs)
+		first = slices.IndexFunc(formats, func(f format) bool { return f.read != nil })
+	}
+	if first < 0 {
+		return noLabels(s.root, files, formats, errs)
 	}
 	s.format = formats[first]
-	labelDirs := map[string]bool{}
+	labelDirs, passed := map[string]bool{}, false
 	for i, f := range formats {
-		if f.read == nil {
-			continue
+		switch {
+		case f.read == nil:
+		case f.name == s.format.name:
+			labelDirs[filepath.Dir(files[i])] = true
+		case f.plain == s.format.plain:
+			return fmt.Errorf("%s holds labels in two formats, %s (%s) and %s (%s); name the file or the folder to use",
+				s.root, s.format.name, files[first], f.name, files[i])
+		case !passed:
+			passed = true
+			s.problems = append(s.problems, problem(files[i], 0, "not read", "%s lies beside the labels in %s", f.name, s.format.name))
 		}
-		if f.name != s.format.name {
-			return nil, fmt.Errorf("%s holds labels in two formats, %s (%s) and %s (%s); name the file or the folder to use",
-				root, s.format.name, candidates[first], f.name, candidates[i])
-		}
-		labelDirs[filepath.Dir(candidates[i])] = true
 	}
-	for i, file := range candidates {
+	for i, file := range files {
 		// A file that looks like one of the labels but is too broken to recognise must be reported.
-		amongLabels := formats[i].name == "" && strings.EqualFold(filepath.Ext(file), filepath.Ext(candidates[first])) &&
-			(s.format.perPicture && labelDirs[filepath.Dir(file)] || !s.format.perPicture && isSplitFile(file, errs[i]))
-		if formats[i].read != nil || amongLabels {
+		amongLabels := formats[i].name == "" && strings.EqualFold(filepath.Ext(file), filepath.Ext(files[first]))
+		if s.format.perPicture {
+			amongLabels = amongLabels && !isNote(file) && (labelDirs[filepath.Dir(file)] || s.format.plain && isEmpty(file))
+		} else {
+			amongLabels = amongLabels && isSplitFile(file, errs[i])
+		}
+		if formats[i].name == s.format.name || amongLabels {
 			s.labels = append(s.labels, file)
 		}
 	}
@@ -172,7 +147,13 @@ func surveyFolder(ctx context.Context, root string, jobs int) (*survey, error) {
 	}); len(boxes) > 0 && !s.format.perPicture {
 		s.labels = boxes
 	}
-	return s, nil
+	return nil
+}
+
+// isNote reports whether a text file is named as a list or a note is, and not after a picture.
+func isNote(file string) bool {
+	name := strings.ToLower(stem(filepath.Base(file)))
+	return hasExt(file, ".txt") && (splitNamed(name) != "" || strings.HasPrefix(name, "readme") || strings.HasPrefix(name, "licen"))
 }
 
 // isSplitFile reports whether a file is named after a split but is empty or cannot be opened.
@@ -208,9 +189,9 @@ func noLabels(root string, files []string, formats []format, errs []error) error
 		}
 	}
 	if len(files) > 0 {
-		return fmt.Errorf("%s: found no labels (%s is not a label file); %s", root, files[0], formatsRead)
+		return fmt.Errorf("%s: found no labels (%s is not a label file); %w", root, files[0], ErrNoLabels)
 	}
-	return fmt.Errorf("%s: found no labels; %s", root, formatsRead)
+	return fmt.Errorf("%s: found no labels; %w", root, ErrNoLabels)
 }
 
 // unreadable describes an error in reading file.

@@ -1,0 +1,143 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/textfile"
+)
+
+// readCVAT reads CVAT's own XML, version 1.1, for images or for video.
+func readCVAT(file string, text []byte) (*sheet, error) {
+	root, err := textfile.ParseXML(file, text)
+	if err != nil {
+		return nil, err
+	}
+	s := &sheet{format: "cvat"}
+	meta := root.Child("meta")
+	owner := cmp.Or(meta.Child("task"), meta.Child("job"), meta.Child("project"))
+	for i, l := range owner.Child("labels").All("label") {
+		if name := textfile.Name(l.Field("name")); name != "" {
+			s.categories = append(s.categories, category{name, numberedID(i + 1)})
+		}
+	}
+	for _, image := range root.All("image") {
+		r := record{
+			file: file, line: image.Line, ref: image.Field("name"), folder: image.Field("subset"), split: splitNamed(image.Field("subset")),
+			width: declaredSize(image.Field("width")), height: declaredSize(image.Field("height")),
+		}
+		if r.ref == "" {
+			return nil, flaw(file, image.Line, "<image> has no name")
+		}
+		for _, shape := range image.Children {
+			if err := s.addCVATShape(&r, shape, shape.Field("label")); err != nil {
+				return nil, err
+			}
+		}
+		s.records = append(s.records, r)
+	}
+	frames := map[int]*record{}
+	size := cmp.Or(owner.Child("original_size"), meta.Child("original_size"))
+	for _, track := range root.All("track") {
+		for _, shape := range track.Children {
+			n, err := strconv.Atoi(shape.Field("frame"))
+			if err != nil {
+				return nil, flaw(file, shape.Line, "<%s> in a track has no frame number", shape.Name)
+			}
+			if isSet(shape.Field("outside")) {
+				continue
+			}
+			if frames[n] == nil {
+				frames[n] = &record{
+					file: file, line: shape.Line, ref: fmt.Sprintf("frame_%06d", n),
+					width: declaredSize(size.Field("width")), height: declaredSize(size.Field("height")),
+				}
+			}
+			if err := s.addCVATShape(frames[n], shape, track.Field("label")); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, n := range slices.Sorted(maps.Keys(frames)) {
+		s.records = append(s.records, *frames[n])
+	}
+	return s, nil
+}
+
+func (s *sheet) addCVATShape(r *record, shape *textfile.Element, class string) error {
+	l := label{class: textfile.Name(class), line: shape.Line}
+	l.Truncated = isSet(shape.Field("occluded"))
+	degrees, err := coordinate(cmp.Or(shape.Field("rotation"), "0"))
+	if err != nil {
+		return flaw(r.file, shape.Line, "rotation: %w", err)
+	}
+	var v []float64
+	switch shape.Name {
+	case "tag":
+		return nil
+	case "box":
+		if v, err = coordinates(r.file, shape, "xtl", "ytl", "xbr", "ybr"); err == nil {
+			l.Box = turned(hull(v), (v[0]+v[2])/2, (v[1]+v[3])/2, degrees)
+		}
+	case "ellipse":
+		if v, err = coordinates(r.file, shape, "cx", "cy", "rx", "ry"); err == nil {
+			l.Box = ellipseHull(v[0], v[1], v[2], v[3], degrees)
+		}
+	case "mask":
+		if v, err = coordinates(r.file, shape, "left", "top", "width", "height"); err == nil {
+			l.Box = imaging.Box{X: v[0], Y: v[1], W: v[2], H: v[3]}
+		}
+	case "polygon":
+		for point := range strings.SplitSeq(strings.Trim(shape.Field("points"), ";"), ";") {
+			x, y, _ := strings.Cut(point, ",")
+			xy, err := numbers(scalar(x), scalar(y))
+			if err != nil || strings.Contains(y, ",") {
+				return flaw(r.file, shape.Line, "%.40q is not a point x,y of finite numbers", point)
+			}
+			v = append(v, xy...)
+		}
+		l.Box = hull(v)
+	default:
+		s.note(r.file, shape.Line, shapeDropped, "<%s> of %q encloses no object", shape.Name, l.class)
+		return nil
+	}
+	for _, attribute := range shape.All("attribute") {
+		switch set := isSet(attribute.Text()); strings.ToLower(attribute.Field("name")) {
+		case "difficult", "ignore":
+			l.Ignore = l.Ignore || set
+		case "iscrowd", "is_crowd":
+			l.Ignore, l.Crowd = l.Ignore || set, set
+		case "truncated":
+			l.Truncated = l.Truncated || set
+		}
+	}
+	s.add(r, l)
+	return err
+}
+
+// turned returns the hull of a box after it is turned clockwise about (x, y).
+func turned(b imaging.Box, x, y, degrees float64) imaging.Box {
+	if degrees == 0 {
+		return b
+	}
+	sin, cos := math.Sincos(degrees * math.Pi / 180)
+	var xy []float64
+	for _, dx := range []float64{b.X - x, b.X + b.W - x} {
+		for _, dy := range []float64{b.Y - y, b.Y + b.H - y} {
+			xy = append(xy, x+dx*cos-dy*sin, y+dx*sin+dy*cos)
+		}
+	}
+	return hull(xy)
+}
+
+// ellipseHull returns the box around an ellipse that is turned about its centre.
+func ellipseHull(x, y, rx, ry, degrees float64) imaging.Box {
+	sin, cos := math.Sincos(degrees * math.Pi / 180)
+	return imaging.Centred(x, y, 2*math.Hypot(rx*cos, ry*sin), 2*math.Hypot(rx*sin, ry*cos))
+}

@@ -1,0 +1,75 @@
+package dataset
+
+import "github.com/hierdet/hdet/imaging"
+
+// measure gives an item its picture's true size, and settles which frame its boxes use.
+func measure(it *Item, r *record, frame Frame) (problems []Problem) {
+	var header imaging.Header
+	if it.err == nil {
+		header, it.err = imaging.LoadHeader(it.Path)
+	}
+	if it.err != nil {
+		return []Problem{unreadable(it.Path, it.err, "picture not used")}
+	}
+	note := func(action, format string, args ...any) {
+		problems = append(problems, problem(r.file, r.line, action, format, args...))
+	}
+	it.Width, it.Height = header.Width, header.Height
+	turned := header.Orientation >= 5
+	fitsStored := turned && r.width == it.Height && r.height == it.Width && r.width != r.height
+	if it.Stored = frame == FrameStored || fitsStored && frame != FrameUpright; it.Stored && turned {
+		it.Width, it.Height = it.Height, it.Width
+	}
+	if fitsStored && it.Stored && frame != FrameStored {
+		note("EXIF rotation not applied", "the size declared for %s fits it only as stored", it.Name)
+	} else if (r.width != 0 || r.height != 0) && (r.width != it.Width || r.height != it.Height) {
+		note("the picture's own size used", "%s is %d x %d, not %d x %d as declared", it.Name, it.Width, it.Height, r.width, r.height)
+	}
+	if it.Unlabelled && !r.broken {
+		note("unlabelled picture neither mined nor scored", "%s has no labels", it.Name)
+	}
+	if header.CutShort {
+		problems = append(problems, problem(it.Path, 0, "what it still shows is used", "the JPEG file is cut short"))
+	}
+	return problems
+}
+
+// place gives an item its objects, repaired and in pixels.
+func place(it *Item, r *record, classOf map[string]int) (problems []Problem) {
+	bounds := imaging.Box{W: float64(it.Width), H: float64(it.Height)}
+	if r.fractions && bounds.Area() == 0 {
+		return nil // its picture has been reported, and fractions of it mean nothing
+	}
+	it.Objects = make([]Object, 0, len(r.labels))
+	for _, l := range r.labels {
+		note := func(action, flaw string, args ...any) {
+			problems = append(problems, problem(r.file, l.line, action, "a box of %q "+flaw, append([]any{l.class}, args...)...))
+		}
+		o := l.Object
+		if o.Class = classOf[l.class]; r.fractions {
+			o.Box = o.Box.Scale(bounds.W, bounds.H)
+		}
+		if o.Box.W < 0 || o.Box.H < 0 {
+			o.Box = corners(o.Box.X, o.Box.Y, o.Box.X+o.Box.W, o.Box.Y+o.Box.H)
+			note("corners sorted", "in %s has a negative size", it.Name)
+		}
+		over := max(-o.Box.X, -o.Box.Y, o.Box.X+o.Box.W-bounds.W, o.Box.Y+o.Box.H-bounds.H)
+		switch {
+		case o.Box.Area() == 0:
+			o.Ignore, o.Box = true, o.Box.Intersect(bounds)
+			note("box of no size ignored", "in %s has no area", it.Name)
+		case o.Box.Intersect(bounds).Area() == 0 && bounds.Area() > 0:
+			note("box outside its picture dropped", "lies outside %s", it.Name)
+			continue
+		case bounds.Area() > 0 && over > 0:
+			o.more, o.Box = &objectDetails{unclipped: o.Box}, o.Box.Intersect(bounds)
+			// Tools disagree by a pixel on where a picture ends.
+			if over > 1 {
+				o.Truncated = true
+				note("box clipped and marked truncated", "reaches %.0f pixels past the edge of %s", over, it.Name)
+			}
+		}
+		it.Objects = append(it.Objects, o)
+	}
+	return problems
+}
