@@ -1,0 +1,109 @@
+package describe
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/kernel"
+	"github.com/hierdet/hdet/internal/kernel/pointwise"
+	"github.com/hierdet/hdet/internal/linear"
+)
+
+// Patch features follow Coates, Lee and Ng (2011).
+const (
+	patchSide    = 6
+	patchFilters = 256
+	// patchFloor is the response, in standard deviations, below which a filter is silent.
+	patchFloor = 0.5
+)
+
+func (d *Descriptor) patchLen() int { return d.channels() * patchSide * patchSide }
+
+// evenPatches cuts the picture into patches of zero mean and, unless they are nearly
+// flat, of unit variance.
+func (s *Describer) evenPatches() (patches kernel.Matrix, across int) {
+	side := min(s.descriptor.Side, 96)
+	patches, across = s.cut(s.whole(side, s.descriptor.channels()), patchSide, (side+16)/32)
+	n := float32(patches.Cols)
+	ones := make([]float32, patches.Cols)
+	for i := range ones {
+		ones[i] = 1
+	}
+	for i := range patches.Rows {
+		row := patches.Row(i)
+		kernel.Axpy(row, -kernel.Dot(row, ones)/n, ones)
+		kernel.Axpy(row, 1/sqrt(kernel.Dot(row, row)/n+10.0/(255*255))-1, row)
+	}
+	return patches, across
+}
+
+func (s *Describer) patches(dst []float32) []float32 {
+	const grid = 2
+	patches, across := s.evenPatches()
+	responses := s.respond(patches, s.descriptor.dictionary)
+	n := responses.Cols
+	dst, sums := extend(dst, grid*grid*2*n)
+	for i := range responses.Rows {
+		region := sums[(i/across*grid/across*grid+i%across*grid/across)*2*n:]
+		pointwise.AddExcess(region[:n], region[n:2*n], responses.Row(i), patchFloor)
+	}
+	for i, sum := range sums {
+		sums[i] = sqrt(sum * grid * grid / float32(responses.Rows))
+	}
+	return dst
+}
+
+// learnPatches whitens random patches and finds their usual directions by spherical
+// k-means. The filters that it returns include the whitening.
+func (d *Descriptor) learnPatches(ctx context.Context, sample []*imaging.Image, seed uint64) (kernel.Matrix, error) {
+	const wanted, rounds, ridge = 30000, 8, 0.1
+	rng, s := rand.New(rand.NewPCG(seed, 0x9a7c)), d.NewDescriber()
+	each := (wanted + len(sample) - 1) / len(sample)
+	x := kernel.NewMatrix(each*len(sample), d.patchLen())
+	for i, m := range sample {
+		s.picture.Reset(m)
+		patches, _ := s.evenPatches()
+		for k := range each {
+			copy(x.Row(i*each+k), patches.Row(rng.IntN(patches.Rows)))
+		}
+	}
+	variances, axes, err := linear.Eigen(linear.SecondMoments(x))
+	if err != nil {
+		return kernel.Matrix{}, err
+	}
+	for i, v := range variances {
+		linear.Scale(axes.Row(i), float32(1/math.Sqrt(v+ridge)))
+	}
+	white := linear.Product(x, axes)
+	centres := kernel.NewMatrix(patchFilters, white.Cols)
+	for i := range centres.Data {
+		centres.Data[i] = float32(rng.NormFloat64())
+	}
+	linear.UnitRows(centres)
+	for range rounds {
+		if err := ctx.Err(); err != nil {
+			return kernel.Matrix{}, err
+		}
+		moveCentres(centres, white)
+	}
+	filters := kernel.NewMatrix(patchFilters, x.Cols)
+	kernel.Gemm(false, false, 1, centres, axes, 0, filters)
+	return filters, nil
+}
+
+// moveCentres adds each row of x to the centre that it lies along best, either way.
+func moveCentres(centres, x kernel.Matrix) {
+	products := linear.Product(x, centres)
+	for i := range x.Rows {
+		row, best := products.Row(i), 0
+		for k, v := range row {
+			if v*v > row[best]*row[best] {
+				best = k
+			}
+		}
+		kernel.Axpy(centres.Row(best), row[best], x.Row(i))
+	}
+	linear.UnitRows(centres)
+}
