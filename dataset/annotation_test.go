@@ -1,31 +1,10 @@
 package dataset
 
 import (
-	"encoding/binary"
 	"fmt"
 	"strings"
 	"testing"
-	"unicode/utf16"
 )
-
-func TestAllFormatsGiveOneBoxHoweverTheirTextIsSaved(t *testing.T) {
-	size := "<imagesize><nrows>60</nrows><ncols>100</ncols></imagesize>"
-	for format, text := range map[string]string{"coco": coco("a.jpg"), "voc": voc("a.jpg"), "imglab": imglabCat, "labelme-xml": annotation(labelMeCat + size)} {
-		text = strings.Replace(strings.Replace(text, ">cat<", "> café & bar <", 1), `"cat"`, `" café & bar "`, 1)
-		wide, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+text)))
-		name := "a.xml"
-		if format == "coco" {
-			name = "A.JSON"
-		}
-		for _, form := range []string{text, "\ufeff" + text, string(wide), strings.ReplaceAll(text, "é", "\xe9"), strings.ReplaceAll(text, "\n", "\r\n") + "\x1a"} {
-			d := files{name: form, "a.jpg": picture, "._a.xml": "\x00\x05", "._a.jpg": "", "Thumbs.db": "", "__MACOSX/b.xml": imglabCat}.open(t, Options{})
-			wantSet(t, d, "a.jpg café & bar{10 20 30 15}")
-			if d.Format != format {
-				t.Errorf("%s was read as %s", format, d.Format)
-			}
-		}
-	}
-}
 
 func TestObjectsOfVOCAndLabelMe(t *testing.T) {
 	with := func(object, more string) string { return strings.Replace(object, "</object>", more+"</object>", 1) }

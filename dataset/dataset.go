@@ -80,7 +80,7 @@ type objectDetails struct {
 
 // Unclipped returns the box as it was labelled, which may reach past the picture's edge.
 func (o Object) Unclipped() imaging.Box {
-	if o.more == nil || o.more.score != nil {
+	if o.more == nil {
 		return o.Box
 	}
 	return o.more.unclipped

@@ -1,8 +1,9 @@
 // Package dataset reads labelled pictures as labelling tools saved them.
 //
 // [Open] recognises the formats of the usual tools by their content, and returns the
-// one [Dataset] type; [Dataset.Write] saves it as COCO, VOC or YOLO. [OpenExamples]
-// reads sets with one label an item. Nothing is ever written into a set.
+// one [Dataset] type; [Dataset.WriteCOCO] and [Dataset.Write] convert it, and
+// [Dataset.ReadResults] joins a detector's output to it. [OpenExamples] reads sets with
+// one label an item, and [Get] downloads the usual ones. Nothing is ever written into a set.
 //
 // Boxes are [imaging.Box] values: in pixels, from 0, half-open. Other conventions
 // end here:

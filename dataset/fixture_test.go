@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hierdet/hdet/imaging"
 )
 
 // files is the content of a set, by path.
@@ -71,7 +73,7 @@ func summary(d *Dataset) string {
 		flag(it.Unlabelled, " unlabelled")
 		flag(it.err != nil, " unreadable")
 		for _, o := range it.Objects {
-			text += fmt.Sprintf(" %s%v", d.Classes[o.Class], o.Box)
+			text += fmt.Sprintf(" %s%v", d.Classes[o.Class], imaging.Box{X: tidy(o.Box.X), Y: tidy(o.Box.Y), W: tidy(o.Box.W), H: tidy(o.Box.H)})
 			flag(o.Ignore, "+ignore")
 			flag(o.Crowd, "+crowd")
 			flag(o.Truncated, "+truncated")

@@ -89,12 +89,16 @@ func TestARealSetInSUNsLayout(t *testing.T) {
 // fuzzReader checks that a reader names the file in its errors, and that whatever it
 // accepts ends as boxes inside the picture.
 func fuzzReader(f *testing.F, read func(string, []byte) (*sheet, error), seeds ...string) {
+	fuzzBytes(f, func(file string, data []byte) (*sheet, error) { return read(file, textfile.Decode(data)) }, seeds...)
+}
+
+func fuzzBytes(f *testing.F, read func(string, []byte) (*sheet, error), seeds ...string) {
 	for _, seed := range seeds {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		recognise(data)
-		s, err := read("labels", textfile.Decode(data))
+		s, err := read("labels", data)
 		if err != nil {
 			if !strings.HasPrefix(err.Error(), "labels:") {
 				t.Fatalf("%q does not name the file", err)

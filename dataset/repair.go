@@ -38,7 +38,8 @@ func measure(it *Item, r *record, frame Frame) (problems []Problem) {
 func place(it *Item, r *record, classOf map[string]int) (problems []Problem) {
 	bounds := imaging.Box{W: float64(it.Width), H: float64(it.Height)}
 	if r.fractions && bounds.Area() == 0 {
-		return nil // its picture has been reported, and fractions of it mean nothing
+		it.Unlabelled = true // its picture has been reported, and fractions of it mean nothing
+		return nil
 	}
 	it.Objects = make([]Object, 0, len(r.labels))
 	for _, l := range r.labels {

@@ -96,6 +96,14 @@ func surveyFolder(ctx context.Context, root string, yolo *yoloConfig, jobs int) 
 	}); err != nil {
 		return nil, err
 	}
+	// Empty files show no format, but beside a list of classes they are YOLO's background.
+	if !slices.ContainsFunc(formats, func(f format) bool { return f.name != "" }) && (yolo != nil || slices.ContainsFunc(files, isNamesFile)) {
+		for i, file := range candidates {
+			if hasExt(file, ".txt") && !isNote(file) && isEmpty(file) {
+				formats[i] = yoloFormat()
+			}
+		}
+	}
 	if err := s.chooseLabels(candidates, formats, errs); err != nil {
 		return nil, err
 	}

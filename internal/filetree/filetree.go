@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -75,4 +76,39 @@ func Files(ctx context.Context, root string) (files []string, failed []error, er
 		return nil, nil, err
 	}
 	return files, failed, ctx.Err()
+}
+
+// Names hands out names for new files in one folder. The zero value is ready for use.
+type Names struct {
+	last map[string]int // the last number given to each name that is taken
+}
+
+// Claim returns a relative path like name, which a user's file chose and which has no extension.
+// It stays inside the folder, is not hidden, and differs in more than letter case from every earlier one.
+func (n *Names) Claim(name string) string {
+	var parts []string
+	for part := range strings.SplitSeq(strings.ReplaceAll(name, `\`, "/"), "/") {
+		part = strings.Map(func(r rune) rune {
+			if r < ' ' || strings.ContainsRune(`<>:"|?*`, r) {
+				return '_'
+			}
+			return r
+		}, strings.TrimLeft(part, ". "))
+		if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	if name = filepath.Join(parts...); !filepath.IsLocal(name) {
+		name = "unnamed"
+	}
+	if n.last == nil {
+		n.last = map[string]int{}
+	}
+	unique, key := name, strings.ToLower(name)
+	for n.last[strings.ToLower(unique)] > 0 {
+		n.last[key]++
+		unique = name + "-" + strconv.Itoa(n.last[key])
+	}
+	n.last[strings.ToLower(unique)] = 1
+	return unique
 }

@@ -1,0 +1,177 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hierdet/hdet/internal/filetree"
+	"github.com/hierdet/hdet/internal/parallel"
+	"github.com/hierdet/hdet/internal/textfile"
+)
+
+// WriteOptions says how to write a folder of labels.
+type WriteOptions struct {
+	// Format is "voc" or "yolo".
+	Format string
+	// LabelsOnly leaves out the copies of the pictures.
+	LabelsOnly bool
+	// Splits are parts of the set, each opened with its [Options.Split]. They are written as lists.
+	Splits []*Dataset
+	// Jobs is the number of files written at once; 0 means one for each core.
+	Jobs int
+}
+
+// A folderFormat has a label file for each picture.
+type folderFormat struct {
+	labels, pictures, ext string
+	// encode returns an item's label file, given its picture's path below pictures.
+	encode func(d *Dataset, it *Item, picture string) ([]byte, error)
+	// index returns the set's other files by their paths, given each split's pictures.
+	index func(d *Dataset, splits map[string][]string) (map[string][]byte, error)
+	// losses names what the format cannot hold.
+	losses func(d *Dataset) []string
+}
+
+// Write saves the set into dir in PASCAL VOC's layout or in Ultralytics' layout for YOLO, and
+// returns a sentence for each thing that the format could not hold. Files of the same names are
+// replaced. An unlabelled picture gets no label file.
+func (d *Dataset) Write(ctx context.Context, dir string, opts WriteOptions) (losses []string, err error) {
+	var f folderFormat
+	switch opts.Format {
+	case "voc":
+		f = folderFormat{"Annotations", "JPEGImages", ".xml", encodeVOC, indexVOC, lossesVOC}
+	case "yolo":
+		f = folderFormat{"labels", "images", ".txt", encodeYOLO, indexYOLO, lossesYOLO}
+	default:
+		return nil, fmt.Errorf("cannot write a folder as %q; use voc or yolo", opts.Format)
+	}
+	pictures := d.pictureNames()
+	if err := parallel.For(ctx, opts.Jobs, len(d.Items), func(_, i int) error {
+		it := &d.Items[i]
+		if !opts.LabelsOnly && it.err == nil {
+			if err := copyFile(it.Path, filepath.Join(dir, f.pictures, pictures[i])); err != nil {
+				return err
+			}
+		}
+		if it.Unlabelled || opts.Format == "yolo" && it.Width*it.Height == 0 {
+			return nil
+		}
+		text, err := f.encode(d, it, pictures[i])
+		if err != nil {
+			return err
+		}
+		return writeFile(filepath.Join(dir, f.labels, stem(pictures[i])+f.ext), text)
+	}); err != nil {
+		return nil, err
+	}
+	pictureOf, splits := map[string]string{}, map[string][]string{}
+	for i := range d.Items {
+		pictureOf[d.Items[i].Path] = pictures[i]
+	}
+	for _, part := range opts.Splits {
+		for i := range part.Items {
+			if picture, found := pictureOf[part.Items[i].Path]; found {
+				splits[part.Split] = append(splits[part.Split], picture)
+			}
+		}
+	}
+	others, err := f.index(d, splits)
+	for name, text := range others {
+		err = errors.Join(err, writeFile(filepath.Join(dir, name), text))
+	}
+	return f.losses(d), err
+}
+
+// pictureNames returns a relative path of its own for each item, with forward slashes.
+func (d *Dataset) pictureNames() []string {
+	var names filetree.Names
+	names.Claim("classes")
+	names.Claim("labels")
+	pictures := make([]string, len(d.Items))
+	for i := range d.Items {
+		it := &d.Items[i]
+		// Tools find a label file by replacing such a folder, and a second one would mislead them.
+		folders := slices.DeleteFunc(strings.Split(path.Dir(it.Name), "/"), func(folder string) bool {
+			return isLabelFolder(folder) || slices.Contains(pictureFolders(), folder)
+		})
+		ext := filepath.Ext(it.Path)
+		if !filetree.IsPicture(ext) {
+			ext = ".jpg"
+		}
+		pictures[i] = filepath.ToSlash(names.Claim(path.Join(path.Join(folders...), stem(path.Base(it.Name))))) + ext
+	}
+	return pictures
+}
+
+func writeFile(file string, text []byte) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(file, text, 0o666)
+}
+
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if old, err := os.Stat(to); err == nil {
+		if info, err := source.Stat(); err != nil || os.SameFile(info, old) {
+			return err
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}
+
+// tidy drops the noise that arithmetic leaves in a coordinate.
+func tidy(v float64) float64 {
+	return math.Round(v*1e6)/1e6 + 0 // the sum turns -0 into 0
+}
+
+// boxLoss returns a sentence that counts the boxes of which is holds, or nothing.
+func (d *Dataset) boxLoss(sentence string, is func(*Object) bool) []string {
+	n := 0
+	for i := range d.Items {
+		for k := range d.Items[i].Objects {
+			if is(&d.Items[i].Objects[k]) {
+				n++
+			}
+		}
+	}
+	return loss(sentence, n, "box")
+}
+
+// pictureLoss is boxLoss for pictures.
+func (d *Dataset) pictureLoss(sentence string, is func(*Item) bool) []string {
+	n := 0
+	for i := range d.Items {
+		if is(&d.Items[i]) {
+			n++
+		}
+	}
+	return loss(sentence, n, "picture")
+}
+
+func loss(sentence string, n int, noun string) []string {
+	if n == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf(sentence, textfile.Count(n, noun))}
+}
