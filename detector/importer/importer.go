@@ -4,9 +4,8 @@
 // OpenCV's dpm module in XML. Each file holds one class, and all share one pyramid.
 //
 // Without a data set the model is always exact, and one fixed curve turns the scores of
-// all classes into probabilities. With one, the exact scan runs over a sample of its
-// photos, from which each class learns its own curve, and a cascade that makes the
-// default scan several times faster.
+// all classes into probabilities. With one, each class learns its own curve from a sample
+// of the photos, and a cascade that makes the default scan several times faster.
 package importer
 
 import (

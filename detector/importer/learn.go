@@ -12,8 +12,6 @@ import (
 
 const (
 	usualCaution = 1.5
-	// movesKept is the share of a part's moves that the cascade still tries.
-	movesKept = 0.85
 	// The cascade aims to keep a class's best detections: so many for each photo, or
 	// for each labelled box if that is more. Weaker ones add next to nothing to an AP.
 	keptPerPhoto, keptPerBox = 0.5, 4
@@ -31,7 +29,7 @@ func learn(content *stored.Detector, photos []photo, o Options) {
 			found[f.Class][i] = append(found[f.Class][i], f)
 		}
 	}
-	caution, next := star.Caution{Deviations: cmp.Or(o.Caution, usualCaution), Moves: movesKept}, 0
+	caution, next := cmp.Or(o.Caution, usualCaution), 0
 	for class := range found {
 		m, label := &content.Stars.Mixtures[class], slices.Index(o.Dataset.Classes, content.Classes[class].Name)
 		var (
@@ -57,11 +55,16 @@ func learn(content *stored.Detector, photos []photo, o Options) {
 			target = scores[len(scores)-kept]
 		}
 		for c := range m.Components {
-			samples := make([]star.Sample, len(photos))
-			for i, p := range photos {
-				samples[i] = p.samples[next]
+			var samples []star.Sample
+			for _, p := range photos {
+				if s := p.samples[next]; len(s.Sums) > 0 {
+					samples = append(samples, s)
+				}
 			}
-			m.Components[c].Cascade = star.LearnCascade(samples, target, caution)
+			// A component that fits too few of the photos stays open.
+			if len(samples) >= leastPhotos/2 {
+				m.Components[c].Cascade = star.LearnCascade(samples, target, caution)
+			}
 			next++
 		}
 	}

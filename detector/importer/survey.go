@@ -17,7 +17,7 @@ import (
 
 const usualPhotos, leastPhotos = 200, 20
 
-// photo is what the exact scan made of an item.
+// photo is what the open cascade made of an item.
 type photo struct {
 	item        *dataset.Item
 	fingerprint uint64
@@ -26,10 +26,23 @@ type photo struct {
 	err         error
 }
 
-// survey scans a sample of the set. It also returns why some photos were left out.
+// survey gives the model an open cascade, and runs it on a sample of the set. It also
+// returns why some photos were left out.
 func survey(ctx context.Context, model *star.Model, o Options) (photos []photo, unreadable []error, err error) {
 	order := rand.New(rand.NewPCG(o.Seed, 0)).Perm(len(o.Dataset.Items))
 	photos = make([]photo, min(len(order), cmp.Or(o.Photos, usualPhotos)))
+	var moments star.Moments
+	for _, i := range order[:min(len(photos), 2*leastPhotos)] {
+		// A photo that cannot be read is reported below.
+		if picture, err := o.Dataset.Items[i].Load(); err == nil && ctx.Err() == nil {
+			moments.Add(picture)
+		}
+	}
+	basis, err := moments.Basis(model)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", o.Dataset.Path, err)
+	}
+	model.Open(basis)
 	plan, detectors := star.NewPlan(model), make([]*star.Detector, parallel.Jobs(o.Jobs))
 	var (
 		mu   sync.Mutex
@@ -61,12 +74,10 @@ func survey(ctx context.Context, model *star.Model, o Options) (photos []photo, 
 			unreadable = append(unreadable, p.err)
 		}
 	}
-	// A photo that is too small for some component has fewer samples than there are components.
-	components := 0
-	for _, m := range model.Mixtures {
-		components += len(m.Components)
+	useless := func(p photo) bool {
+		return !slices.ContainsFunc(p.samples, func(s star.Sample) bool { return len(s.Sums) > 0 })
 	}
-	if photos = slices.DeleteFunc(photos, func(p photo) bool { return len(p.samples) < components }); len(photos) < leastPhotos {
+	if photos = slices.DeleteFunc(photos, useless); len(photos) < leastPhotos {
 		return nil, nil, fmt.Errorf("%s: the sample has %s of at least 40x40 pixels, and a cascade needs %d",
 			o.Dataset.Path, textfile.Count(len(photos), "readable photo"), leastPhotos)
 	}

@@ -110,7 +110,19 @@ func packBandsAVX2(dst *int16, spectrum *float32, slots *int32)
 func multiplyBandsAVX2(dst *float32, pairs *int16, count int, filters *int16, slots *int32)
 
 //go:noescape
+func multiplyBandsVNNI(dst *float32, first *int16, second *int16, filters *int16, slots *int32)
+
+//go:noescape
 func spreadAVX2(dst *float32, dstStride int, rows int, cols int, src *float32, rowStep int, cellStep int, moveStep int, gains *float32)
 
 //go:noescape
-func addBestAVX2(scores *float32, starts *int32, n int, src *float32, stride int, gains *float32, rows int)
+func projectAVX2(dst *uint8, stride int, cells *uint8, n int, weights *int16, bias *int32)
+
+//go:noescape
+func scorePatchAVX2(dst *float32, dstStride int, cells *uint8, stride int, base *float32, runs *int8, n int) float32
+
+//go:noescape
+func scorePatchVNNI(dst *float32, dstStride int, cells *uint8, stride int, base *float32, runs *int8, n int) float32
+
+//go:noescape
+func peakMaskAVX2(src *float32, stride int, n int, threshold float32) uint64

@@ -13,6 +13,9 @@ import (
 
 var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
+// fused is set if integer products can be added in the same instruction. The results do not change.
+var fused = accelerated && cpu.X86.HasAVX512VNNI && cpu.X86.HasAVX512VL
+
 func dot(a, b []float32) float32 {
 	if !accelerated {
 		return dotGo(a, b)
@@ -247,6 +250,10 @@ func multiplyBands(dst *products, pairs []TilePair, g *FilterGroup) {
 		multiplyBandsGo(dst, pairs, g)
 		return
 	}
+	if fused {
+		multiplyBandsVNNI(&dst[0][0][0][0].re[0], &pairs[0].bands[0].rows[0][0][0], &pairs[len(pairs)-1].bands[0].rows[0][0][0], &g.bands[0].weights[0][0][0], &bandSlots[0][0])
+		return
+	}
 	multiplyBandsAVX2(&dst[0][0][0][0].re[0], &pairs[0].bands[0].rows[0][0][0], len(pairs), &g.bands[0].weights[0][0][0], &bandSlots[0][0])
 }
 
@@ -258,10 +265,27 @@ func spread(dst Matrix, src []float32, rowStep, cellStep, moveStep int, gains *G
 	spreadAVX2(&dst.Data[0], dst.Stride, dst.Rows, dst.Cols, &src[0], rowStep, cellStep, moveStep, &gains[0][0])
 }
 
-func addBest(scores []float32, starts []int32, src []float32, stride int, gains [][Octet]float32) {
+func project(dst []uint8, stride int, cells []uint8, p *Projection) {
 	if !accelerated {
-		addBestGo(scores, starts, src, stride, gains)
+		projectGo(dst, stride, cells, p)
 		return
 	}
-	addBestAVX2(&scores[0], &starts[0], len(scores), &src[0], stride, &gains[0][0], len(gains))
+	projectAVX2(&dst[0], stride, &cells[0], len(cells)/BlockChannels, &p.weights[0][0][0], &p.bias[0])
+}
+
+func scorePatch(dst []float32, dstStride int, cells []uint8, stride int, f *SketchFilter) float32 {
+	if !accelerated {
+		return scorePatchGo(dst, dstStride, cells, stride, f)
+	}
+	if fused {
+		return scorePatchVNNI(&dst[0], dstStride, &cells[0], stride, &f.base[0][0], &f.runs[0].weights[0][0][0], len(f.runs))
+	}
+	return scorePatchAVX2(&dst[0], dstStride, &cells[0], stride, &f.base[0][0], &f.runs[0].weights[0][0][0], len(f.runs))
+}
+
+func peakMask(src []float32, stride, n int, threshold float32) uint64 {
+	if !accelerated || n < 8 {
+		return peakMaskGo(src, stride, n, threshold)
+	}
+	return peakMaskAVX2(&src[0], stride, n, threshold)
 }

@@ -116,6 +116,14 @@ func spread(dst Matrix, src []float32, rowStep, cellStep, moveStep int, gains *G
 	spreadGo(dst, src, rowStep, cellStep, moveStep, gains)
 }
 
-func addBest(scores []float32, starts []int32, src []float32, stride int, gains [][Octet]float32) {
-	addBestGo(scores, starts, src, stride, gains)
+func project(dst []uint8, stride int, cells []uint8, p *Projection) {
+	projectGo(dst, stride, cells, p)
+}
+
+func scorePatch(dst []float32, dstStride int, cells []uint8, stride int, f *SketchFilter) float32 {
+	return scorePatchGo(dst, dstStride, cells, stride, f)
+}
+
+func peakMask(src []float32, stride, n int, threshold float32) uint64 {
+	return peakMaskGo(src, stride, n, threshold)
 }

@@ -49,34 +49,3 @@ func spreadGo(dst Matrix, src []float32, rowStep, cellStep, moveStep int, gains 
 		}
 	}
 }
-
-// AddBest adds to each scores[i] the largest src[starts[i]+y*stride+x] + gains[y][x].
-// All of these must exist, and none may be NaN.
-func AddBest(scores []float32, starts []int32, src []float32, stride int, gains [][Octet]float32) {
-	if len(gains) == 0 || stride < 0 || len(starts) != len(scores) {
-		panic("kernel: AddBest: sizes disagree")
-	}
-	last := len(src) - (len(gains)-1)*stride - Octet
-	for _, start := range starts {
-		if start < 0 || int(start) > last {
-			panic("kernel: AddBest: a window lies outside the map")
-		}
-	}
-	if len(scores) > 0 {
-		addBest(scores, starts, src, stride, gains)
-	}
-}
-
-func addBestGo(scores []float32, starts []int32, src []float32, stride int, gains [][Octet]float32) {
-	for i, start := range starts {
-		best := src[start] + gains[0][0]
-		for y := range gains {
-			for x, v := range src[int(start)+y*stride:][:Octet] {
-				if v += gains[y][x]; v > best {
-					best = v
-				}
-			}
-		}
-		scores[i] += best
-	}
-}

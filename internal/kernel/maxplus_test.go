@@ -35,29 +35,6 @@ func TestSpreadEqualsBruteForce(t *testing.T) {
 	}
 }
 
-func TestAddBest(t *testing.T) {
-	const stride = 13
-	r := seeded()
-	src, starts := floats(t, r, 20*stride), []int32{0, 7, 40, 11*stride + 5}
-	for rows := 1; rows <= 9; rows++ {
-		gains := make([][Octet]float32, rows)
-		for y := range gains {
-			copy(gains[y][:], floats(t, r, Octet))
-		}
-		got := floats(t, r, len(starts))
-		want := slices.Clone(got)
-		for i, start := range starts {
-			best := float32(math.Inf(-1))
-			for k := range rows * Octet {
-				best = max(best, src[int(start)+k/Octet*stride+k%Octet]+gains[k/Octet][k%Octet])
-			}
-			want[i] += best
-		}
-		AddBest(got, starts, src, stride, gains)
-		checkClose(t, "AddBest", got, want, 0)
-	}
-}
-
 func TestAdd(t *testing.T) {
 	r := seeded()
 	for cols := range 26 {

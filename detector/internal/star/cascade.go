@@ -2,137 +2,131 @@ package star
 
 import (
 	"image"
-	"math/bits"
+	"math"
 
 	"github.com/hierdet/hdet/internal/kernel"
 )
 
-// stage is a packed [Stage].
-type stage struct {
-	// least includes the constants of this part and the later ones.
-	least float32
-	// The moves that are tried form rows of at most an octet, starting at corner.
+// scannedLevels is the least number of levels in an octave that the cascade scans, if
+// the model has as many. Those between are visited only near its survivors.
+const scannedLevels = 5
+
+// draft is a component packed for sketches.
+type draft struct {
+	root  *kernel.SketchFilter
+	parts []draftPart
+}
+
+type draftPart struct {
+	filter *kernel.SketchFilter
+	// corner is the first of the patch of places that the part tries, from twice the root's.
 	corner image.Point
-	gains  [][octet]float32
-	masks  []uint64
 }
 
-func newStage(l *limb, least, budget float32) stage {
-	s := stage{least: least, corner: image.Pt(-Reach, 0)}
-	if l.Across.cost(Reach) < l.Across.cost(-Reach) {
-		s.corner.X++
-	}
-	for dy := -Reach; dy <= Reach; dy++ {
-		var (
-			gains [octet]float32
-			mask  uint64
-		)
-		for i := range gains {
-			dx := s.corner.X + i
-			if gains[i] = forbidden; l.cost(dx, dy) <= max(budget, 0) {
-				gains[i], mask = l.across[dx+Reach]+l.down[dy+Reach], mask|1<<i
+func newDraft(c *Component, b *Basis) draft {
+	d := draft{root: b.pack(c.Root, kernel.Patch{})}
+	for i := range c.Parts {
+		p, first := &c.Parts[i], image.Pt(-kernel.PatchCols/2, -kernel.PatchRows/2)
+		if p.Across.cost(Reach) < p.Across.cost(-Reach) {
+			first.X++
+		}
+		var gains kernel.Patch
+		for y := range gains {
+			for x := range gains[y] {
+				gains[y][x] = -p.cost(first.X+x, first.Y+y)
 			}
 		}
-		if len(s.masks) == 0 {
-			s.corner.Y = dy
-		}
-		if mask != 0 || len(s.masks) > 0 {
-			s.gains, s.masks = append(s.gains, gains), append(s.masks, mask)
-		}
+		d.parts = append(d.parts, draftPart{b.pack(p.Filter, gains), first.Add(image.Pt(p.X, p.Y))})
 	}
-	for s.masks[len(s.masks)-1] == 0 {
-		s.gains, s.masks = s.gains[:len(s.gains)-1], s.masks[:len(s.masks)-1]
-	}
-	return s
+	return d
 }
 
-// cascade adds parts to the promising windows of a piece. All windows pass a stage
-// together, so that neighbours share the part's responses.
+// score returns what the part adds to the root at (x, y).
+func (p *draftPart) score(fine *level, x, y int) float32 {
+	// All patches that miss the picture are alike.
+	x = min(max(2*x+p.corner.X, -patchSpan), fine.size.X)
+	y = min(max(2*y+p.corner.Y, -patchSpan), fine.size.Y)
+	return p.filter.Best(fine.sketch, x+fine.margin.X, y+fine.margin.Y)
+}
+
+// cascade is the scratch space of the pruned scan.
 type cascade struct {
-	// Window (x, y) of the piece's map is named 2y*stride + 2x, which is also where
-	// its moves start in responses and, as bits, in needed.
-	stride  int
-	windows []int32
-	sums    []float32
-
-	needed    []uint64 // all zero between stages
-	responses []float32
-	slots     []int32
-	blocks    []int32
-	values    []float32
+	scores []float32
+	peaks  []int32
 }
 
-// run leaves in windows and sums those that pass every stage, given the scores before any part.
-func (c *cascade) run(s *star, scores scoreMap, fine *level) {
-	cols := scores.area.Dx()
-	c.stride = (2*cols + octet + 63) &^ 63
-	c.windows, c.sums = kernel.Above(c.windows[:0], scores.data, s.limbs[0].stage.least), c.sums[:0]
-	y := 0
-	for i, at := range c.windows {
-		for int(at) >= (y+1)*cols {
-			y++
-		}
-		c.windows[i], c.sums = int32(2*(y*c.stride+int(at)-y*cols)), append(c.sums, scores.data[at])
-	}
-	size := c.stride * (2*scores.area.Dy() + moves)
-	c.needed, c.responses = resize(c.needed, size/64), resize(c.responses, size)
-	for i := range s.limbs {
-		l := &s.limbs[i]
-		if c.keep(l.stage.least); len(c.windows) == 0 {
-			return
-		}
-		c.respond(l, scores.area.Min.Mul(2).Add(image.Pt(l.X, l.Y)).Add(l.stage.corner), fine)
-		kernel.AddBest(c.sums, c.windows, c.responses, c.stride, l.stage.gains)
-	}
+// roots returns the responses of a root at a block of windows, and perhaps some more.
+func (c *cascade) roots(s *star, coarse *level, area image.Rectangle) kernel.Matrix {
+	cols := (area.Dx() + kernel.PatchCols - 1) / kernel.PatchCols * kernel.PatchCols
+	rows := (area.Dy() + kernel.PatchRows - 1) / kernel.PatchRows * kernel.PatchRows
+	c.scores = resize(c.scores, cols*rows)
+	scores := kernel.Matrix{Rows: rows, Cols: cols, Stride: cols, Data: c.scores}
+	s.draft.root.Scores(scores, coarse.sketch, area.Min.X+coarse.margin.X, area.Min.Y+coarse.margin.Y)
+	return scores.Slice(0, area.Dy(), 0, area.Dx())
 }
 
-// keep drops the windows whose sums are not above least.
-func (c *cascade) keep(least float32) {
-	n := 0
-	for i, sum := range c.sums {
-		c.windows[n], c.sums[n] = c.windows[i], sum
-		if sum > least {
-			n++
+// scan appends the peaks of a star's root within a piece that pass every stage.
+func (c *cascade) scan(dst []window, p *Plan, pyr *pyramid, index int, pc piece) []window {
+	s, coarse := &p.stars[index], &pyr.levels[pc.level]
+	area := pc.roots.Intersect(coarse.windows(s.Root.Cols, s.Root.Rows))
+	if pc.level < s.firstLevel || area.Empty() {
+		return dst
+	}
+	area = area.Inset(-1)
+	scores, bias, fine := c.roots(s, coarse, area), p.bias(s, pc.level), &pyr.levels[pc.level-pyr.perOctave]
+	c.peaks = kernel.Peaks(c.peaks[:0], scores, s.Cascade[0]-bias)
+	for _, at := range c.peaks {
+		x, y := area.Min.X+int(at)%scores.Stride, area.Min.Y+int(at)/scores.Stride
+		sum, passed := bias+scores.Data[at], true
+		for i := 0; passed && i < len(s.draft.parts); i++ {
+			sum += s.draft.parts[i].score(fine, x, y)
+			passed = sum > s.Cascade[i+1]
+		}
+		if passed {
+			dst = append(dst, window{sum, int32(index), int32(pc.level), int32(x), int32(y)})
 		}
 	}
-	c.windows, c.sums = c.windows[:n], c.sums[:n]
+	return dst
 }
 
-// respond computes a part's responses wherever a window may move it. The first of
-// responses belongs to the cell origin.
-func (c *cascade) respond(l *limb, origin image.Point, fine *level) {
-	words := c.stride / 64
-	for _, window := range c.windows {
-		word, shift := int(window>>6), uint(window&63)
-		for _, mask := range l.stage.masks {
-			c.needed[word] |= mask << shift
-			c.needed[word+1] |= mask >> (64 - shift)
-			word += words
-		}
+// sums returns the score of a window before each part is added, and then the whole.
+func (c *cascade) sums(p *Plan, pyr *pyramid, w window) []float32 {
+	s, x, y := &p.stars[w.star], int(w.x), int(w.y)
+	sums := []float32{p.bias(s, int(w.level)) + c.roots(s, &pyr.levels[w.level], image.Rect(x, y, x+1, y+1)).Data[0]}
+	for i := range s.draft.parts {
+		sums = append(sums, sums[i]+s.draft.parts[i].score(&pyr.levels[int(w.level)-pyr.perOctave], x, y))
 	}
-	slots, blocks := c.slots[:0], c.blocks[:0]
-	for y := int(c.windows[0]) / c.stride; y < int(c.windows[len(c.windows)-1])/c.stride+len(l.stage.masks); y++ {
-		row := c.needed[y*words:][:words]
-		for i, word := range row {
-			if word == 0 {
-				continue
-			}
-			start := fine.blockAt(0, origin.Y+y)
-			for row[i] = 0; word != 0; word &= word - 1 {
-				x := 64*i + bits.TrailingZeros64(word)
-				slots = append(slots, int32(y*c.stride+x))
-				blocks = append(blocks, start+int32(min(max(origin.X+x, -padBefore), fine.size.X-1)))
-			}
-		}
-	}
-	c.slots, c.blocks, c.values = slots, blocks, resize(c.values, len(blocks))
-	l.bank.CorrelateAt(c.values, fine.cells, fine.stride(), blocks)
-	for i, slot := range slots {
-		c.responses[slot] = c.values[i]
-	}
+	return sums
 }
 
-// place returns the place of a window in the piece's map.
-func (c *cascade) place(window int32) image.Point {
-	return image.Pt(int(window)%c.stride/2, int(window)/c.stride/2)
+// climb returns the best of a window and of those around a survivor at a level, whose
+// chain must be in memory: its four neighbours on its own level, and on another the
+// four whose centres are nearest to its own.
+func (c *cascade) climb(best window, p *Plan, pyr *pyramid, from window, level int) window {
+	s, coarse := &p.stars[from.star], &pyr.levels[level]
+	own := level == int(from.level)
+	area := image.Rect(int(from.x), int(from.y), int(from.x)+1, int(from.y)+1).Inset(-1)
+	if !own {
+		x, y := s.Root.box(area.Min.Add(image.Pt(1, 1)), pyr.levels[from.level].pitch/coarse.pitch).Centre()
+		area.Min = image.Pt(int(math.Floor(x-float64(s.Root.Cols)/2)), int(math.Floor(y-float64(s.Root.Rows)/2)))
+		area.Max = area.Min.Add(image.Pt(2, 2))
+	}
+	if area = area.Intersect(coarse.windows(s.Root.Cols, s.Root.Rows)); area.Empty() {
+		return best
+	}
+	scores, fine := c.roots(s, coarse, area), &pyr.levels[level-pyr.perOctave]
+	for i := range count(area) {
+		u, v := i%area.Dx(), i/area.Dx()
+		w := window{p.bias(s, level) + scores.Row(v)[u], from.star, int32(level), int32(area.Min.X + u), int32(area.Min.Y + v)}
+		if own && (w.x == from.x) == (w.y == from.y) {
+			continue
+		}
+		for k := range s.draft.parts {
+			w.score += s.draft.parts[k].score(fine, int(w.x), int(w.y))
+		}
+		if p.beats(w, best) {
+			best = w
+		}
+	}
+	return best
 }

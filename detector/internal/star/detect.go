@@ -23,9 +23,9 @@ type Found struct {
 // Detector is the scratch space of detection. It serves one call at a time.
 type Detector struct {
 	*Plan
-	limits                        limits
-	workers                       []worker
-	extracting, scanning, placing *parallel.Loop
+	limits                                  limits
+	workers                                 []worker
+	extracting, scanning, climbing, placing *parallel.Loop
 
 	exact   bool
 	least   []float32 // by class
@@ -33,12 +33,13 @@ type Detector struct {
 	pieces  []piece
 	bundles []int
 
-	windows    []window
-	suppressor suppressor
-	placements []placement
-	placed     []placedPart
-	boxes      []imaging.Box
-	found      []Found
+	windows             []window
+	survivors, climbers []window // where each climb started, and the best that it has met
+	suppressor          suppressor
+	placements          []placement
+	placed              []image.Point
+	boxes               []imaging.Box
+	found               []Found
 }
 
 // NewDetector returns a Detector that divides each picture among jobs goroutines.
@@ -47,40 +48,66 @@ func (p *Plan) NewDetector(jobs int) *Detector {
 	for i := range d.workers {
 		d.workers[i].extractor, d.workers[i].sweeper.fourier = newExtractor(), new(kernel.Fourier)
 	}
-	d.extracting, d.scanning, d.placing = parallel.NewLoop(jobs, d.extract), parallel.NewLoop(jobs, d.scanBundle), parallel.NewLoop(jobs, d.place)
+	d.extracting, d.scanning = parallel.NewLoop(jobs, d.extract), parallel.NewLoop(jobs, d.scanBundle)
+	d.climbing, d.placing = parallel.NewLoop(jobs, d.climb), parallel.NewLoop(jobs, d.place)
 	return d
 }
 
 // Detect returns the detections whose probability is at least threshold, best first.
 // A model without a cascade is always exact. The result is valid until the next call.
 func (d *Detector) Detect(ctx context.Context, picture *imaging.Image, threshold float64, exact bool) ([]Found, error) {
-	d.exact = exact || !d.pruned
+	d.exact = exact || d.projection == nil
 	for class := range d.least {
 		d.least[class] = d.model.Mixtures[class].least(threshold)
 	}
-	d.pyramid.reset(picture, d.firstLevel-d.model.LevelsPerOctave, d.model.LevelsPerOctave)
+	d.pyramid.reset(picture, d.Plan, d.exact)
 	if err := d.scan(ctx); err != nil {
 		return nil, err
 	}
-	// As in voc-release5's evaluation, boxes are suppressed before regression and after it.
 	bounds := picture.Bounds()
-	slices.SortFunc(d.windows, d.byClassAndScore)
-	kept, class := d.windows[:0], -1
-	for _, w := range d.windows {
-		if d.admit(&class, w, d.rootBox(w).Intersect(bounds), bounds) {
-			kept = append(kept, w)
+	if !d.exact {
+		d.suppress(bounds, d.byStarAndScore, func(w window) int { return int(w.star) })
+		if err := d.climbAll(ctx, d.windows); err != nil {
+			return nil, err
 		}
 	}
-	if err := d.placeAll(ctx, kept); err != nil {
+	// As in voc-release5's evaluation, boxes are suppressed before regression and after it.
+	d.suppress(bounds, d.byClassAndScore, func(w window) int { return d.stars[w.star].class })
+	if err := d.placeAll(ctx, d.windows); err != nil {
 		return nil, err
 	}
 	d.report(bounds, threshold)
 	return d.found, nil
 }
 
+// suppress drops each window that is covered by a better one of its kind, given an
+// order that sorts by kind first.
+func (d *Detector) suppress(bounds imaging.Box, order func(a, b window) int, kind func(window) int) {
+	slices.SortFunc(d.windows, order)
+	kept, last := d.windows[:0], -1
+	for _, w := range d.windows {
+		if d.admit(&last, kind(w), d.rootBox(w).Intersect(bounds), bounds) {
+			kept = append(kept, w)
+		}
+	}
+	d.windows = kept
+}
+
+func (p *Plan) byStarAndScore(a, b window) int {
+	if a.star != b.star {
+		return int(a.star - b.star)
+	}
+	return p.byClassAndScore(a, b)
+}
+
+// beats reports whether a comes before b, which is of the same star or has a forbidden score.
+func (p *Plan) beats(a, b window) bool {
+	return a.score > b.score || a.score == b.score && p.byClassAndScore(a, b) < 0
+}
+
 // byClassAndScore is a total order, so that no result depends on the order of pieces.
-func (d *Detector) byClassAndScore(a, b window) int {
-	if classes := d.stars[a.star].class - d.stars[b.star].class; classes != 0 {
+func (p *Plan) byClassAndScore(a, b window) int {
+	if classes := p.stars[a.star].class - p.stars[b.star].class; classes != 0 {
 		return classes
 	}
 	if a.score != b.score {
@@ -89,10 +116,10 @@ func (d *Detector) byClassAndScore(a, b window) int {
 	return int(cmp.Or(a.star-b.star, a.level-b.level, a.y-b.y, a.x-b.x))
 }
 
-// admit suppresses among windows that come class by class; class is that of the last one.
-func (d *Detector) admit(class *int, w window, box, bounds imaging.Box) bool {
-	if c := d.stars[w.star].class; c != *class {
-		*class = c
+// admit suppresses among boxes that come kind by kind; last is the kind of the one before.
+func (d *Detector) admit(last *int, kind int, box, bounds imaging.Box) bool {
+	if kind != *last {
+		*last = kind
 		d.suppressor.reset(bounds)
 	}
 	return box.W >= 1 && box.H >= 1 && d.suppressor.admit(box)
@@ -102,8 +129,7 @@ func (d *Detector) rootBox(w window) imaging.Box {
 	return d.stars[w.star].Root.box(image.Pt(int(w.x), int(w.y)), d.pyramid.levels[w.level].pitch)
 }
 
-// placeAll sets d.placements to those of the windows, computing again the chains that
-// have left memory.
+// placeAll sets d.placements to those of the windows.
 func (d *Detector) placeAll(ctx context.Context, windows []window) error {
 	parts := 0
 	for _, w := range windows {
@@ -113,15 +139,9 @@ func (d *Detector) placeAll(ctx context.Context, windows []window) error {
 	free := d.placed
 	for _, w := range windows {
 		n := len(d.stars[w.star].limbs)
-		d.placements, free = append(d.placements, placement{window: w, parts: free[:n]}), free[n:]
+		d.placements, free = append(d.placements, placement{window: w, corners: free[:n]}), free[n:]
 	}
-	err := d.placing.Run(ctx, len(windows))
-	for chain, end := 0, d.pyramid.from; chain < end && len(windows) > 0 && err == nil; chain = d.pyramid.to {
-		if err = d.load(ctx, chain); err == nil {
-			err = d.placing.Run(ctx, len(windows))
-		}
-	}
-	return err
+	return d.overChains(ctx, d.placing, len(windows))
 }
 
 func (d *Detector) place(worker, i int) error {
@@ -143,11 +163,11 @@ func (d *Detector) report(bounds imaging.Box, threshold float64) {
 		if f.Score < mixture.Floor || f.Probability < threshold {
 			continue
 		}
-		for i, part := range p.parts {
-			d.boxes = append(d.boxes, s.Parts[i].box(part.corner, d.pyramid.levels[p.level].pitch/2))
+		for i, corner := range p.corners {
+			d.boxes = append(d.boxes, s.Parts[i].box(corner, d.pyramid.levels[p.level].pitch/2))
 		}
 		f.Parts = d.boxes[first:]
-		if f.Box = s.regress(d.rootBox(p.window), f.Parts, bounds); d.admit(&class, p.window, f.Box, bounds) {
+		if f.Box = s.regress(d.rootBox(p.window), f.Parts, bounds); d.admit(&class, s.class, f.Box, bounds) {
 			d.found = append(d.found, f)
 		}
 	}

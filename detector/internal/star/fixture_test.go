@@ -4,9 +4,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"testing"
 
 	"github.com/hierdet/hdet/features"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/kernel"
 )
 
 func randomFilter(r *rand.Rand, cols, rows int) Filter {
@@ -120,12 +122,28 @@ func (r *reference) score(m *Mixture, c *Component, level, x, y int) (score floa
 	return score, corners
 }
 
-// withCascade gives every part the same stage.
-func withCascade(m *Model, s Stage) *Model {
-	for _, mixture := range m.Mixtures {
-		for i := range mixture.Components {
-			mixture.Components[i].Cascade = slices.Repeat([]Stage{s}, len(mixture.Components[i].Parts))
+// open gives the model a cascade that drops nothing.
+func open(t *testing.T, m *Model) *Model {
+	t.Helper()
+	var moments Moments
+	moments.Add(scene(100, 160, 120))
+	basis, err := moments.Basis(m)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.Open(basis)
+	return m
+}
+
+// confine projects every cell of every filter on the model's basis, so that the sketch loses nothing.
+func confine(m *Model) {
+	for _, f := range m.Filters() {
+		for w := range slices.Chunk(f.Weights, Channels) {
+			var kept [flagChannel]float32
+			for k := range rank {
+				kernel.Axpy(kept[:], kernel.Dot(m.Basis.Synthesis[k][:], w), m.Basis.Analysis[k][:])
+			}
+			copy(w, kept[:])
 		}
 	}
-	return m
 }

@@ -13,10 +13,15 @@
 // Every window that holds a cell inside the picture is scored.
 //
 // The exact scan computes all responses by Fourier tiles and maximises over moves by
-// distance transforms. The cascade does so for the roots only. It then adds one part
-// at a time, with 8-bit weights and the cheap moves only, and drops a window as soon
-// as its sum falls below that part's [Stage]. In both, a window that survives
-// suppression is scored again over all moves, which also places its parts.
+// distance transforms.
+//
+// The cascade works on a sketch of the pyramid: 15 coordinates of each cell in a learned
+// [Basis]. It scans the roots on five levels of each octave and takes their peaks. It adds
+// one part at a time, over the 8x7 nearest moves, and drops a window as soon as its sum is
+// too low. Each survivor then climbs to the best of its neighbours in place and in scale.
+//
+// In both, a window that survives suppression is scored again from the whole cells and
+// over all moves, which also places its parts.
 package star
 
 import (
@@ -52,6 +57,8 @@ type Model struct {
 	LevelsPerOctave int
 	// Mixtures holds the model of each class.
 	Mixtures []Mixture
+	// Basis is nil if the model has no cascade.
+	Basis *Basis `json:",omitempty"`
 }
 
 // Mixture is the model of one class: the best of its components.
@@ -76,8 +83,9 @@ type Component struct {
 	// then 1. All are measured from the centre of what the picture shows of the window,
 	// in units of its width or height.
 	Regression [][]float64 `json:",omitempty"`
-	// Cascade is empty, or has a stage for each part.
-	Cascade []Stage `json:",omitempty"`
+	// Cascade, in a model with a basis, holds what the sum of the bias and the root must
+	// exceed, and then the sum after each part.
+	Cascade []float32 `json:",omitempty"`
 }
 
 // Filter is a template in the layout and the units of package features.
@@ -107,14 +115,6 @@ type Spring struct{ Quadratic, Linear float32 }
 func (s Spring) cost(d int) float32 { return (s.Quadratic*float32(d) + s.Linear) * float32(d) }
 
 func (p *Part) cost(dx, dy int) float32 { return p.Across.cost(dx) + p.Down.cost(dy) }
-
-// Stage is the cascade's rule for a part.
-type Stage struct {
-	// Least is the lowest sum of bias, root and earlier parts for which the part is tried.
-	Least float32
-	// Budget is the highest cost of a move that is tried.
-	Budget float32
-}
 
 // Probability returns the chance that a detection with the given score is right.
 func (m *Mixture) Probability(score float64) float64 {
@@ -157,6 +157,12 @@ func (m *Model) Validate(classes int) error {
 		if err := m.Mixtures[i].Validate(); err != nil {
 			return fmt.Errorf("class %d: %w", i+1, err)
 		}
+		if m.Basis != nil && slices.ContainsFunc(m.Mixtures[i].Components, func(c Component) bool { return len(c.Cascade) != len(c.Parts)+1 }) {
+			return fmt.Errorf("class %d: its cascade does not fit its parts", i+1)
+		}
+	}
+	if m.Basis != nil {
+		return m.Basis.validate()
 	}
 	return nil
 }
@@ -201,8 +207,6 @@ func (c *Component) validate() error {
 		return errors.New("its bias is out of range")
 	case len(c.Regression) != 0 && len(c.Regression) != 4 || slices.ContainsFunc(c.Regression, malformed):
 		return errors.New("its box regression does not fit its parts")
-	case len(c.Cascade) != 0 && len(c.Cascade) != len(c.Parts):
-		return errors.New("its cascade does not fit its parts")
 	}
 	return nil
 }

@@ -16,15 +16,8 @@ type window struct {
 // placement is a window whose parts have been put in their best places.
 type placement struct {
 	window
-	// root is the score of the bias and the root alone.
-	root  float32
-	parts []placedPart
-}
-
-type placedPart struct {
-	corner image.Point
-	// score is the part's response less cost.
-	score, cost float32
+	// corners holds the top left cell of each part.
+	corners []image.Point
 }
 
 // placer scores single windows by direct correlation.
@@ -37,13 +30,12 @@ type placer struct {
 func (w *placer) place(dst *placement, p *Plan, pyr *pyramid, exact bool) {
 	s, coarse, fine := &p.stars[dst.star], &pyr.levels[dst.level], &pyr.levels[int(dst.level)-pyr.perOctave]
 	x, y := int(dst.x), int(dst.y)
-	dst.root = p.bias(s, int(dst.level)) + s.rootConstant
+	dst.score = p.bias(s, int(dst.level)) + s.rootConstant
 	seen := image.Rect(x, y, x+s.Root.Cols, y+s.Root.Rows).Intersect(image.Rectangle{Max: coarse.size})
 	for row := seen.Min.Y; row < seen.Max.Y; row++ {
 		cells := coarse.cells[coarse.index(seen.Min.X, row)*Channels:][:seen.Dx()*Channels]
-		dst.root += kernel.DotBytes(s.root[((row-y)*s.Root.Cols+seen.Min.X-x)*Channels:], cells)
+		dst.score += kernel.DotBytes(s.root[((row-y)*s.Root.Cols+seen.Min.X-x)*Channels:], cells)
 	}
-	dst.score = dst.root
 	for i := range s.limbs {
 		l := &s.limbs[i]
 		first := image.Pt(2*x+l.X-Reach, 2*y+l.Y-Reach)
@@ -61,8 +53,7 @@ func (w *placer) place(dst *placement, p *Plan, pyr *pyramid, exact bool) {
 				best, score = m, v
 			}
 		}
-		dst.parts[i] = placedPart{first.Add(image.Pt(best%moves, best/moves)), score + l.constant, l.cost(best%moves-Reach, best/moves-Reach)}
-		dst.score += dst.parts[i].score
+		dst.corners[i], dst.score = first.Add(image.Pt(best%moves, best/moves)), dst.score+score+l.constant
 	}
 }
 

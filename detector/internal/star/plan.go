@@ -21,9 +21,9 @@ var forbidden = float32(math.Inf(-1))
 type Plan struct {
 	model *Model
 	stars []star
-	// pruned tells whether every part has a stage.
-	pruned bool
-	// roots and parts are the filters of the dense scan. The cascade needs only the first.
+	// projection is nil if the model has no cascade.
+	projection *kernel.Projection
+	// roots and parts are the filters of the exact scan.
 	roots, parts func() *sweep
 	largest      image.Point // the most cells along each side of a root
 	firstLevel   int         // of any root
@@ -39,6 +39,7 @@ type star struct {
 	limbs        []limb
 	// limbConstant is the sum of the limbs' constants.
 	limbConstant float32
+	draft        draft
 }
 
 // limb is a packed part.
@@ -50,21 +51,25 @@ type limb struct {
 	// of which each is at most 0.
 	constant     float32
 	across, down [moves]float32
-	stage        stage
 }
 
 // NewPlan packs a valid model.
 func NewPlan(m *Model) *Plan {
-	p := &Plan{model: m, pruned: true, firstLevel: math.MaxInt}
+	p := &Plan{model: m, firstLevel: math.MaxInt}
 	for class, mixture := range m.Mixtures {
 		for i := range mixture.Components {
 			s := newStar(&mixture.Components[i])
 			s.class, s.index, s.firstLevel = class, i, mixture.Pitch/4*m.LevelsPerOctave
+			if m.Basis != nil {
+				s.draft = newDraft(s.Component, m.Basis)
+			}
 			p.stars = append(p.stars, s)
-			p.pruned = p.pruned && len(s.Cascade) == len(s.Parts)
 			p.largest = image.Pt(max(p.largest.X, s.Root.Cols), max(p.largest.Y, s.Root.Rows))
 			p.firstLevel = min(p.firstLevel, s.firstLevel)
 		}
+	}
+	if m.Basis != nil {
+		p.projection = m.Basis.projection()
 	}
 	p.roots, p.parts = sync.OnceValue(p.packRoots), sync.OnceValue(p.packParts)
 	return p
@@ -73,16 +78,13 @@ func NewPlan(m *Model) *Plan {
 func newStar(c *Component) star {
 	s := star{Component: c, limbs: make([]limb, len(c.Parts))}
 	s.root, s.rootConstant = forStoredCells(c.Root)
-	for i := len(s.limbs) - 1; i >= 0; i-- {
+	for i := range s.limbs {
 		l := &s.limbs[i]
 		l.Part = &c.Parts[i]
 		l.weights, l.constant = forStoredCells(l.Filter)
 		l.bank = kernel.NewBank([][]float32{l.weights}, l.Cols, l.Rows, Channels, cellSpec.Limits())
 		l.constant += l.Across.gains(&l.across) + l.Down.gains(&l.down)
 		s.limbConstant += l.constant
-		if len(c.Cascade) > 0 {
-			l.stage = newStage(l, c.Cascade[i].Least+s.limbConstant, c.Cascade[i].Budget)
-		}
 	}
 	return s
 }

@@ -18,6 +18,9 @@ const (
 	// Zeros surround a level: before it so that a block fits, and after it so that a tile does.
 	padBefore = kernel.BlockSide - 1
 	padAfter  = kernel.TileSide - 2
+
+	// patchSpan is the most cells along a side of those that a part sees in the cascade.
+	patchSpan = kernel.PatchCols + kernel.BlockSide - 1
 )
 
 // level is one scale of a picture.
@@ -27,12 +30,17 @@ type level struct {
 	size image.Point
 	// cells is empty unless the level is in memory.
 	cells []uint8
+	// sketch is empty in an exact scan. Its cell margin is the picture's first.
+	sketch kernel.Sketch
+	margin image.Point
 }
 
 // stride returns the cells in a stored row.
 func (l *level) stride() int { return padBefore + l.size.X + padAfter }
 
-func (l *level) bytes() int { return l.stride() * (padBefore + l.size.Y + padAfter) * Channels }
+func (l *level) cellBytes() int { return l.stride() * (padBefore + l.size.Y + padAfter) * Channels }
+
+func (l *level) sketchBytes() int { return l.sketch.Cols * l.sketch.Rows * kernel.SketchChannels }
 
 // index returns where cell (x, y) is stored.
 func (l *level) index(x, y int) int { return (y+padBefore)*l.stride() + x + padBefore }
@@ -52,7 +60,9 @@ func (l *level) windows(cols, rows int) image.Rectangle {
 // of its chains in memory at a time.
 type pyramid struct {
 	picture imaging.Mipmap
-	levels  []level
+	// projection is nil unless the levels have sketches.
+	projection *kernel.Projection
+	levels     []level
 	// The levels from first on are in use, and perOctave is the number of chains.
 	first, perOctave int
 	// The chains in [from, to) are in memory.
@@ -65,16 +75,25 @@ type pyramid struct {
 type band struct{ level, y0, y1 int }
 
 // reset lays out the levels of a picture.
-func (p *pyramid) reset(m *imaging.Image, first, perOctave int) {
+func (p *pyramid) reset(m *imaging.Image, plan *Plan, exact bool) {
+	perOctave := plan.model.LevelsPerOctave
 	p.picture.Reset(m)
-	p.levels, p.first, p.perOctave, p.from, p.to = p.levels[:0], first, perOctave, 0, 0
+	p.levels, p.first, p.perOctave, p.from, p.to = p.levels[:0], plan.firstLevel-perOctave, perOctave, 0, 0
+	if p.projection = plan.projection; exact {
+		p.projection = nil
+	}
+	margin := image.Pt(max(plan.largest.X, patchSpan), max(plan.largest.Y, patchSpan))
 	for i := 0; ; i++ {
 		pitch := math.Ldexp(finestPitch*math.Exp2(float64(i%perOctave)/float64(perOctave)), i/perOctave)
 		if leastCells*pitch > float64(min(m.Width, m.Height)) {
 			return
 		}
 		size := image.Pt(int(math.Round(float64(m.Width)/pitch)), int(math.Round(float64(m.Height)/pitch)))
-		p.levels = append(p.levels, level{pitch: pitch, size: size})
+		l := level{pitch: pitch, size: size, margin: margin}
+		if !exact {
+			l.sketch.Cols, l.sketch.Rows = size.X+2*margin.X+kernel.PatchCols, size.Y+2*margin.Y+kernel.PatchRows
+		}
+		p.levels = append(p.levels, l)
 	}
 }
 
@@ -90,7 +109,7 @@ func (p *pyramid) reserve(chain, budget int) {
 	for p.from, p.to = chain, chain; p.to < p.perOctave; p.to++ {
 		size := 0
 		for i := p.first + p.to; i < len(p.levels); i += p.perOctave {
-			size += p.levels[i].bytes()
+			size += p.levels[i].cellBytes() + p.levels[i].sketchBytes()
 		}
 		if p.to > chain && total+size > budget {
 			break
@@ -101,10 +120,11 @@ func (p *pyramid) reserve(chain, budget int) {
 	free := p.memory
 	for i := p.first; i < len(p.levels); i++ {
 		l := &p.levels[i]
-		if l.cells = nil; !p.holds(i) {
+		if l.cells, l.sketch.Data = nil, nil; !p.holds(i) {
 			continue
 		}
-		l.cells, free = free[:l.bytes()], free[l.bytes():]
+		l.cells, free = free[:l.cellBytes()], free[l.cellBytes():]
+		l.sketch.Data, free = free[:l.sketchBytes()], free[l.sketchBytes():]
 		rows := l.size.Y - 2
 		n := (rows + bandRows - 1) / bandRows
 		for k := range n {
@@ -145,9 +165,30 @@ func (e *extractor) compute(p *pyramid, b band) {
 	if b.y1 == l.size.Y-1 {
 		clear(l.cells[l.index(1, b.y1)*Channels:])
 	}
+	if p.projection != nil {
+		l.project(p.projection, b)
+	}
+}
+
+// project computes a band of the sketch. The first and the last band include the margin.
+func (l *level) project(p *kernel.Projection, b band) {
+	from, to := b.y0, b.y1
+	if b.y0 == 1 {
+		from = -l.margin.Y
+	}
+	if b.y1 == l.size.Y-1 {
+		to = l.sketch.Rows - l.margin.Y
+	}
+	for y := from; y < to; y++ {
+		var cells []uint8
+		if b.y0 <= y && y < b.y1 {
+			cells = l.cells[l.index(1, y)*Channels : l.index(l.size.X-1, y)*Channels]
+		}
+		p.SetRow(l.sketch, l.margin.X+1, l.margin.Y+y, cells)
+	}
 }
 
 // resize returns n elements with any contents, in s's memory if they fit.
-func resize[T uint8 | int32 | uint64 | float32 | kernel.TilePair | view | scoreMap](s []T, n int) []T {
+func resize[T uint8 | int32 | float32 | kernel.TilePair | view | scoreMap](s []T, n int) []T {
 	return slices.Grow(s[:0], n)[:n]
 }

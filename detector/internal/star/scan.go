@@ -3,13 +3,15 @@ package star
 import (
 	"context"
 	"image"
+	"slices"
 
 	"github.com/hierdet/hdet/internal/kernel"
+	"github.com/hierdet/hdet/internal/parallel"
 )
 
-// cascadeSlack is how far below the least score the cascade's estimate may fall and
-// still be scored again.
-const cascadeSlack = 0.05
+// climbSlack is how far below its class's least score a survivor of the cascade may be and
+// still climb.
+const climbSlack = 0.2
 
 // limits bounds the memory of a scan.
 type limits struct {
@@ -38,6 +40,18 @@ func (d *Detector) load(ctx context.Context, chain int) error {
 	return d.extracting.Run(ctx, len(d.pyramid.bands))
 }
 
+// overChains runs a loop until each chain has been in memory for it, computing again those
+// that have left.
+func (d *Detector) overChains(ctx context.Context, loop *parallel.Loop, n int) error {
+	err := loop.Run(ctx, n)
+	for p, seen := &d.pyramid, d.pyramid.to-d.pyramid.from; seen < p.perOctave && n > 0 && err == nil; seen += p.to - p.from {
+		if err = d.load(ctx, p.to%p.perOctave); err == nil {
+			err = loop.Run(ctx, n)
+		}
+	}
+	return err
+}
+
 func (d *Detector) extract(worker, i int) error {
 	d.workers[worker].extractor.compute(&d.pyramid, d.pyramid.bands[i])
 	return nil
@@ -64,12 +78,15 @@ func (d *Detector) scan(ctx context.Context) error {
 	return nil
 }
 
+// levelStep returns how many levels apart the cascade scans.
+func (p *Plan) levelStep() int { return max(1, p.model.LevelsPerOctave/scannedLevels) }
+
 // divide cuts the levels in memory into pieces, largest first, and lists where each bundle of them ends.
 func (d *Detector) divide() {
 	d.pieces, d.bundles = d.pieces[:0], d.bundles[:0]
 	area := 0
 	for i := d.firstLevel; i < len(d.pyramid.levels); i++ {
-		if !d.pyramid.holds(i) {
+		if !d.pyramid.holds(i) || !d.exact && i%d.pyramid.perOctave%d.levelStep() != 0 {
 			continue
 		}
 		all, side := d.pyramid.levels[i].windows(d.largest.X, d.largest.Y), d.limits.pieceSide
@@ -93,37 +110,56 @@ func (d *Detector) scanBundle(worker, bundle int) error {
 	if bundle > 0 {
 		pieces = pieces[d.bundles[bundle-1]:]
 	}
+	if d.exact {
+		d.sweep(w, pieces)
+	} else {
+		d.prune(w, pieces)
+	}
+	return nil
+}
+
+// sweep is the exact scan of some pieces.
+func (d *Detector) sweep(w *worker, pieces []piece) {
 	w.sweeper.start(d.Plan, d.pyramid.levels, pieces)
 	w.sweeper.add(d.roots(), &d.pyramid, pieces)
-	if d.exact {
-		w.sweeper.add(d.parts(), &d.pyramid, pieces)
-	}
+	w.sweeper.add(d.parts(), &d.pyramid, pieces)
 	for i, scores := range w.sweeper.scores {
-		star, level := i%len(d.stars), pieces[i/len(d.stars)].level
-		s := &d.stars[star]
-		at := func(p image.Point, score float32) window {
-			return window{score, int32(star), int32(level), int32(scores.area.Min.X + p.X), int32(scores.area.Min.Y + p.Y)}
-		}
-		if !d.exact && len(s.limbs) > 0 {
-			w.cascade.run(s, scores, &d.pyramid.levels[level-d.pyramid.perOctave])
-			w.cascade.keep(d.least[s.class] - cascadeSlack)
-			for k, window := range w.cascade.windows {
-				w.windows = append(w.windows, at(w.cascade.place(window), w.cascade.sums[k]))
-			}
-			continue
-		}
-		cols := scores.area.Dx()
-		w.above = kernel.Above(w.above[:0], scores.data, d.least[s.class])
+		star, level, cols := i%len(d.stars), pieces[i/len(d.stars)].level, scores.area.Dx()
+		w.above = kernel.Above(w.above[:0], scores.data, d.least[d.stars[star].class])
 		for _, k := range w.above {
-			w.windows = append(w.windows, at(image.Pt(int(k)%cols, int(k)/cols), scores.data[k]))
+			at := scores.area.Min.Add(image.Pt(int(k)%cols, int(k)/cols))
+			w.windows = append(w.windows, window{scores.data[k], int32(star), int32(level), int32(at.X), int32(at.Y)})
 		}
-		if len(w.best) > 0 {
-			w.above = kernel.Above(w.above[:0], scores.data, w.best[star].score)
-			for _, k := range w.above {
-				if scores.data[k] > w.best[star].score {
-					w.best[star] = at(image.Pt(int(k)%cols, int(k)/cols), scores.data[k])
+	}
+}
+
+// prune is the cascade's scan of some pieces.
+func (d *Detector) prune(w *worker, pieces []piece) {
+	for _, pc := range pieces {
+		for star := range d.stars {
+			first, least := len(w.windows), d.least[d.stars[star].class]-climbSlack
+			w.windows = w.cascade.scan(w.windows, d.Plan, &d.pyramid, star, pc)
+			for _, found := range w.windows[first:] {
+				if w.best != nil && d.beats(found, w.best[star]) {
+					w.best[star] = found
 				}
 			}
+			w.windows = w.windows[:first+len(slices.DeleteFunc(w.windows[first:], func(found window) bool { return found.score < least }))]
+		}
+	}
+}
+
+// climbAll replaces each window by the best of its neighbours.
+func (d *Detector) climbAll(ctx context.Context, windows []window) error {
+	d.survivors, d.climbers = append(d.survivors[:0], windows...), windows
+	return d.overChains(ctx, d.climbing, len(windows))
+}
+
+func (d *Detector) climb(worker, i int) error {
+	from, reach := d.survivors[i], d.levelStep()/2
+	for level := max(int(from.level)-reach, d.stars[from.star].firstLevel); level <= min(int(from.level)+reach, len(d.pyramid.levels)-1); level++ {
+		if d.pyramid.holds(level) {
+			d.climbers[i] = d.workers[worker].cascade.climb(d.climbers[i], d.Plan, &d.pyramid, from, level)
 		}
 	}
 	return nil

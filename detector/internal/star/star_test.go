@@ -26,7 +26,7 @@ func detect(t *testing.T, d *Detector, picture *imaging.Image, exact bool) []Fou
 func scanAll(t *testing.T, d *Detector, picture *imaging.Image, exact bool) map[window]float32 {
 	t.Helper()
 	d.exact, d.least = exact, slices.Repeat([]float32{forbidden}, len(d.least))
-	d.pyramid.reset(picture, d.firstLevel-d.model.LevelsPerOctave, d.model.LevelsPerOctave)
+	d.pyramid.reset(picture, d.Plan, exact)
 	if err := d.scan(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -90,56 +90,10 @@ func TestDetectionsHaveTheBestPlacement(t *testing.T) {
 	}
 }
 
-func TestOpenCascadeScoresAsTheExactScan(t *testing.T) {
-	m, picture := withCascade(randomModel(), Stage{Least: -100, Budget: 100}), scene(3, 150, 70)
-	for _, mixture := range m.Mixtures {
-		for _, c := range mixture.Components {
-			for i := range c.Parts {
-				c.Parts[i].Across.Quadratic += 0.15 // the cascade leaves out one outermost column of moves
-			}
-		}
-	}
-	d := NewPlan(m).NewDetector(1)
-	exact, pruned := scanAll(t, d, picture, true), scanAll(t, d, picture, false)
-	for w, want := range exact {
-		if got, ok := pruned[w]; !ok || math.Abs(float64(got-want)) > cascadeSlack {
-			t.Fatalf("%+v scores %g, want %g", w, got, want)
-		}
-	}
-}
-
-func TestLearnedCascadeKeepsTheBestAndDropsMost(t *testing.T) {
-	m := randomModel()
-	m.Mixtures = m.Mixtures[1:]
-	d := NewPlan(m).NewDetector(1)
-	var samples []Sample
-	mean := 0.0
-	const photos = 20
-	for seed := range uint64(photos) {
-		_, s, err := d.Survey(t.Context(), scene(seed, 64, 48))
-		if err != nil {
-			t.Fatal(err)
-		}
-		samples, mean = append(samples, s...), mean+float64(s[0].Sums[8])/photos
-	}
-	m.Mixtures[0].Components[0].Cascade = LearnCascade(samples, mean, Caution{Deviations: 2.5, Moves: 1})
-	d, picture := NewPlan(m).NewDetector(1), scene(99, 160, 120)
-	exact, pruned := scanAll(t, d, picture, true), scanAll(t, d, picture, false)
-	strong, kept := 0, 0
-	for w, score := range exact {
-		if _, ok := pruned[w]; float64(score) > mean {
-			if strong++; ok {
-				kept++
-			}
-		}
-	}
-	if strong < 5 || kept < strong*8/10 || len(pruned) > len(exact)/4 {
-		t.Errorf("kept %d of %d strong windows, and %d of all %d", kept, strong, len(pruned), len(exact))
-	}
-}
-
 func TestTilesAndJobsChangeNothing(t *testing.T) {
-	plan, picture := NewPlan(withCascade(randomModel(), Stage{Least: 0, Budget: 0.2})), scene(4, 170, 130)
+	m := open(t, randomModel())
+	m.LevelsPerOctave = 10
+	plan, picture := NewPlan(m), scene(4, 110, 70)
 	for _, exact := range []bool{true, false} {
 		tiled := plan.NewDetector(3)
 		tiled.limits = limits{pieceSide: 20, bundleArea: 1, pyramidBytes: 1}
@@ -151,7 +105,7 @@ func TestTilesAndJobsChangeNothing(t *testing.T) {
 }
 
 func TestSteadyStateAllocatesNothing(t *testing.T) {
-	d, picture := NewPlan(withCascade(randomModel(), Stage{Least: 0, Budget: 0.2})).NewDetector(1), scene(5, 70, 50)
+	d, picture := NewPlan(open(t, randomModel())).NewDetector(1), scene(5, 70, 50)
 	for _, exact := range []bool{true, false} {
 		if n := testing.AllocsPerRun(3, func() { detect(t, d, picture, exact) }); n > 0 {
 			t.Errorf("exact %v: %g allocations a picture", exact, n)
@@ -160,7 +114,7 @@ func TestSteadyStateAllocatesNothing(t *testing.T) {
 }
 
 func TestSmallAndThinPictures(t *testing.T) {
-	d := NewPlan(withCascade(randomModel(), Stage{Least: 0, Budget: 0})).NewDetector(1)
+	d := NewPlan(open(t, randomModel())).NewDetector(1)
 	for _, size := range [][2]int{{1, 1}, {19, 300}, {20, 20}, {200, 21}, {41, 40}} {
 		picture := scene(6, size[0], size[1])
 		for _, f := range slices.Concat(slices.Clone(detect(t, d, picture, true)), detect(t, d, picture, false)) {
@@ -216,7 +170,8 @@ func TestValidate(t *testing.T) {
 		"limit of 6x6":     func(_ *Model, c *Component) { c.Parts[0].Cols = 7 },
 		"anchor":           func(_ *Model, c *Component) { c.Parts[0].X = 1 << 20 },
 		"regression":       func(_ *Model, c *Component) { c.Regression = make([][]float64, 4) },
-		"cascade":          func(_ *Model, c *Component) { c.Cascade = make([]Stage, 1) },
+		"cascade":          func(m *Model, _ *Component) { m.Basis = new(Basis) },
+		"basis":            func(m *Model, _ *Component) { m.Open(&Basis{Mean: [flagChannel]float32{1e9}}) },
 	} {
 		m := randomModel()
 		spoil(m, &m.Mixtures[0].Components[0])

@@ -30,6 +30,7 @@ func fourierKernels() {
 	loadPlane()
 	packBands()
 	multiplyBands()
+	multiplyBandsVNNI()
 }
 
 type point struct{ re, im vector }
@@ -235,6 +236,46 @@ func multiplyBands() {
 				advance(band, bands*tileBandSize)
 			})
 			advance(first, tileBandSize)
+			advance(filters, filterBandSize)
+			advance(slots, 8)
+		})
+	})
+}
+
+// multiplyBandsVNNI holds the 16 filters in one vector, and takes two pairs of tiles at
+// once. If there is only one, both results are its own.
+func multiplyBandsVNNI() {
+	routine("multiplyBandsVNNI", "(dst *float32, first, second *int16, filters *int16, slots *int32)", func() {
+		pairs, dst, filters, slots := [2]scalar{param("first"), param("second")}, param("dst"), param("filters"), param("slots")
+		repeat(constant(bands), 1, func() {
+			offsets, sums := slotOffsets(slots, pointSize), make([]vector, 8)
+			for i := range sums {
+				sums[i] = asm.ZMM()
+				asm.VPXORD(sums[i], sums[i], sums[i])
+			}
+			for c := range blockChannels {
+				weights := asm.ZMM()
+				asm.VMOVUPS(at(filters, 64*c), weights)
+				for i, sum := range sums {
+					asm.VPDPWSSD_BCST(at(pairs[i/4], i%4*bandRowSize+4*c), weights, sum)
+				}
+				if line := 64 * (c / 2); line < tileBandSize {
+					asm.PREFETCHT0(at(pairs[c%2], 3*tileBandSize+line))
+				}
+			}
+			for i, band := range pairs {
+				unit := asm.ZMM()
+				asm.VBROADCASTSS(at(band, 4*bandRowSize), unit)
+				asm.VMULPS(at(filters, 64*blockChannels), unit, unit)
+				for row, sum := range sums[4*i : 4*i+4] {
+					out := indexed(dst, offsets[1-row/2], 1, 2*i*planeSize+row%2*32)
+					asm.VCVTDQ2PS(sum, sum)
+					asm.VMULPS(unit, sum, sum)
+					asm.VMOVUPS(sum.AsY(), out)
+					asm.VEXTRACTF64X4(op.U8(1), sum, out.Offset(planeSize))
+				}
+				advance(band, tileBandSize)
+			}
 			advance(filters, filterBandSize)
 			advance(slots, 8)
 		})

@@ -1,5 +1,6 @@
-// Command gen writes the AVX2 and FMA assembly of package kernel. Run it through
-// go generate in that package. Each routine computes what its twin there does, and
+// Command gen writes the assembly of package kernel: AVX2 and FMA, and for two routines
+// also AVX-512 with VNNI. Run it through go generate in that package.
+// Each routine computes what its twin there does, and
 // relies on the checks that the twin's callers make.
 //
 // Operands are in Go's order: the sources reversed, then the destination. Strides
@@ -29,13 +30,16 @@ func main() {
 	hogKernels()
 	colourKernels()
 	fourierKernels()
-	maxPlusKernels()
+	spread()
+	sketchKernels()
 	asm.Generate()
 }
 
 // function emits a routine whose name ends in AVX2.
-func function(name, signature string, body func()) {
-	asm.TEXT(name+"AVX2", asm.NOSPLIT, "func"+signature)
+func function(name, signature string, body func()) { routine(name+"AVX2", signature, body) }
+
+func routine(name, signature string, body func()) {
+	asm.TEXT(name, asm.NOSPLIT, "func"+signature)
 	asm.Pragma("noescape")
 	labels = 0
 	body()

@@ -6,11 +6,6 @@ import (
 
 const moves = 10
 
-func maxPlusKernels() {
-	spread()
-	addBest()
-}
-
 func spread() {
 	function("spread", "(dst *float32, dstStride, rows, cols int, src *float32, rowStep, cellStep, moveStep int, gains *float32)", func() {
 		table, gains := param("gains"), make([]vector, moves)
@@ -35,27 +30,6 @@ func spread() {
 			})
 			asm.ADDQ(dstStride, dst)
 			asm.ADDQ(rowStep, src)
-		})
-	})
-}
-
-func addBest() {
-	function("addBest", "(scores *float32, starts *int32, n int, src *float32, stride int, gains *float32, rows int)", func() {
-		scores, starts, src, stride := param("scores"), param("starts"), param("src"), scaled("stride", 4)
-		repeat(param("n"), 1, func() {
-			row, gains, best := asm.GP64(), param("gains"), load(splat(0xff800000))
-			asm.MOVLQSX(at(starts, 0), row)
-			asm.LEAQ(indexed(src, row, 4, 0), row)
-			repeat(param("rows"), 1, func() {
-				asm.VMAXPS(apply(asm.VADDPS, at(gains, 0), load(at(row, 0))), best, best)
-				asm.ADDQ(stride, row)
-				advance(gains, 32)
-			})
-			foldLanes(best, asm.VMAXPS)
-			asm.VADDSS(at(scores, 0), best.AsX(), best.AsX())
-			asm.VMOVSS(best.AsX(), at(scores, 0))
-			advance(scores, 4)
-			advance(starts, 4)
 		})
 	})
 }
