@@ -1,8 +1,8 @@
 // Package peers builds and runs the programs that hdet is measured against: small
-// drivers of our own around dlib. They need g++ and dlib's headers and library (on
-// Debian, the packages g++ and libdlib-dev), and are compiled for the processor at
-// hand into a temporary folder. Each driver times its own work, so starting it and
-// talking to it are not counted.
+// drivers of our own around dlib and OpenCV. They need g++ and those libraries (on
+// Debian, the packages g++, libdlib-dev and libopencv-contrib-dev), and are compiled for
+// the processor at hand into a temporary folder. Each driver times its own work, so
+// starting it and talking to it are not counted. All but the trainer count processor time.
 package peers
 
 import (
@@ -23,7 +23,18 @@ var sources embed.FS
 // driver is the path of a compiled driver, alone in a temporary folder.
 type driver string
 
-func build(ctx context.Context, name string) (driver, error) {
+// library is what a driver is built against.
+type library struct {
+	packages string
+	flags    []string
+}
+
+var (
+	dlib   = library{"g++ and libdlib-dev", []string{"-ldlib", "-llapack", "-lblas"}}
+	openCV = library{"g++ and libopencv-contrib-dev", []string{"-I/usr/include/opencv4", "-lopencv_dpm", "-lopencv_objdetect", "-lopencv_core"}}
+)
+
+func build(ctx context.Context, name string, lib library) (driver, error) {
 	source, err := sources.ReadFile("drivers/" + name + ".cpp")
 	if err != nil {
 		return "", err
@@ -34,10 +45,11 @@ func build(ctx context.Context, name string) (driver, error) {
 	}
 	d := driver(filepath.Join(dir, name))
 	compiler := exec.CommandContext(ctx, "g++", "-std=c++17", "-O3", "-march=native", "-DNDEBUG", "-pthread",
-		"-o", string(d), "-x", "c++", "-", "-ldlib", "-llapack", "-lblas")
+		"-o", string(d), "-x", "c++", "-")
+	compiler.Args = append(compiler.Args, lib.flags...)
 	compiler.Stdin = bytes.NewReader(source)
 	if output, err := compiler.CombinedOutput(); err != nil {
-		return "", errors.Join(fmt.Errorf("building %s (it needs g++ and libdlib-dev): %w\n%s", name, err, output), d.remove())
+		return "", errors.Join(fmt.Errorf("building %s (it needs %s): %w\n%s", name, lib.packages, err, output), d.remove())
 	}
 	return d, nil
 }

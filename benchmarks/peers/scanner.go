@@ -1,12 +1,9 @@
 package peers
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os/exec"
 	"strconv"
 	"time"
 
@@ -28,11 +25,7 @@ type Level struct {
 // Scanner is a running dlib process that holds one picture and works on one thread.
 type Scanner struct {
 	Levels []Level
-
-	driver  driver
-	process *exec.Cmd
-	input   io.WriteCloser
-	output  *bufio.Reader
+	*session
 }
 
 // NewScanner compiles and starts the driver, with a colour picture and a number of
@@ -41,11 +34,11 @@ func NewScanner(ctx context.Context, m *imaging.Image, templates int) (*Scanner,
 	if m.Channels != 3 {
 		return nil, errors.New("dlib's scanner needs a colour picture")
 	}
-	d, err := build(ctx, "dlib_scan")
+	session, err := open(ctx, "dlib_scan", dlib, strconv.Itoa(m.Width), strconv.Itoa(m.Height), strconv.Itoa(templates))
 	if err != nil {
 		return nil, err
 	}
-	s := &Scanner{driver: d, process: d.command(ctx, strconv.Itoa(m.Width), strconv.Itoa(m.Height), strconv.Itoa(templates))}
+	s := &Scanner{session: session}
 	if err := s.start(m); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting dlib's scanner: %w", err), s.Close())
 	}
@@ -53,17 +46,6 @@ func NewScanner(ctx context.Context, m *imaging.Image, templates int) (*Scanner,
 }
 
 func (s *Scanner) start(m *imaging.Image) error {
-	output, err := s.process.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	s.output = bufio.NewReader(output)
-	if s.input, err = s.process.StdinPipe(); err != nil {
-		return err
-	}
-	if err := s.process.Start(); err != nil {
-		return err
-	}
 	if _, err := s.input.Write(m.Pix); err != nil {
 		return err
 	}
@@ -88,21 +70,6 @@ func (s *Scanner) HOG() (time.Duration, error) { return s.run("hog") }
 func (s *Scanner) Scan() (time.Duration, error) { return s.run("scan") }
 
 func (s *Scanner) run(name string) (time.Duration, error) {
-	var seconds float64
-	_, err := fmt.Fprintln(s.input, name)
-	if err == nil {
-		_, err = fmt.Fscan(s.output, &seconds)
-	}
-	if err != nil {
-		return 0, fmt.Errorf("timing dlib's %s: %w", name, err)
-	}
-	return duration(seconds), nil
-}
-
-// Close stops the process and removes the compiled driver.
-func (s *Scanner) Close() error {
-	if s.process.Process == nil {
-		return s.driver.remove()
-	}
-	return errors.Join(s.input.Close(), s.process.Wait(), s.driver.remove())
+	seconds, err := s.ask(name, nil)
+	return duration(seconds), err
 }

@@ -24,7 +24,7 @@ type Training struct {
 
 // NewTrainer compiles the driver, which takes up to a minute. Close removes it.
 func NewTrainer(ctx context.Context) (*Trainer, error) {
-	d, err := build(ctx, "dlib_train")
+	d, err := build(ctx, "dlib_train", dlib)
 	if err != nil {
 		return nil, err
 	}

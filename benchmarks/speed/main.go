@@ -1,10 +1,13 @@
-// Command speed times hdet's HOG and dense scan against dlib's, on one thread and
-// the same 640x480 colour photo, taking turns so that both meet the same noise.
+// Command speed measures hdet against dlib, OpenCV and the core's own peak.
 //
-//	go run ./benchmarks/speed [-photo FILE] [-rounds N]
+//	go run ./benchmarks/speed [-models DIR] [-rounds N] [NAME...]
 //
-// It needs g++ and libdlib-dev. The default photo is the first test scene of gtsdb
-// under $HDET_DATA. The exit status is 1 if a ratio of best times misses its target.
+// Without a name it runs the timings: dense, parts, people, classes and size. The names
+// person-ap and kept run the two slower checks of accuracy that belong to them.
+//
+// It needs Linux, g++, libdlib-dev and libopencv-contrib-dev, and under $HDET_DATA the sets
+// VOC2007, dpm-models, gtsdb and miniplaces. Models that DIR lacks are first imported or
+// trained. The exit status is 1 if a figure misses its target.
 package main
 
 import (
@@ -12,116 +15,87 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log"
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime"
-	"slices"
-	"time"
+	"strings"
 
 	"github.com/hierdet/hdet/benchmarks/peers"
-	"github.com/hierdet/hdet/features"
-	"github.com/hierdet/hdet/imaging"
-	"github.com/hierdet/hdet/internal/kernel"
+	"github.com/hierdet/hdet/dataset"
 )
 
-const (
-	width, height = 640, 480
-	templateCount = 100
-	hogTarget     = 1.5
-	scanTarget    = 3
-)
+const width, height = 640, 480
+
+// bench is what the benchmarks share.
+type bench struct {
+	models, split string
+	rounds        int
+	core          *peers.Core
+	sets          map[string]*dataset.Dataset
+	missed        []string
+}
+
+var benchmarks = map[string]func(*bench, context.Context) error{
+	"dense": (*bench).dense, "parts": (*bench).parts, "people": (*bench).people, "classes": (*bench).classes, "size": (*bench).size,
+	"person-ap": (*bench).personAP, "kept": (*bench).kept,
+}
 
 func main() {
-	photo := flag.String("photo", filepath.Join(os.Getenv("HDET_DATA"), "gtsdb", "test", "00600.jpg"), "a colour photo")
-	rounds := flag.Int("rounds", 7, "scans by each side; HOG gets twenty times as many runs")
+	b := bench{sets: map[string]*dataset.Dataset{}}
+	flag.StringVar(&b.models, "models", filepath.Join("runs", "speed"), "the folder for models")
+	flag.StringVar(&b.split, "split", "test", "the split of VOC2007 that photos come from")
+	flag.IntVar(&b.rounds, "rounds", 3, "how often each photo is timed")
 	flag.Parse()
-	runtime.GOMAXPROCS(1)
-	if err := run(*photo, max(*rounds, 1)); err != nil {
-		fmt.Fprintln(os.Stderr, "speed:", err)
-		os.Exit(1)
+	b.rounds = max(b.rounds, 1)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := b.run(ctx, flag.Args())
+	if stop(); err != nil {
+		log.Fatal(err)
 	}
 }
 
-func run(path string, rounds int) (err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	original, err := imaging.Load(path)
-	if err != nil {
-		return fmt.Errorf("%w (set HDET_DATA, or give -photo)", err)
+func (b *bench) run(ctx context.Context, names []string) (err error) {
+	if len(names) == 0 {
+		names = []string{"dense", "parts", "people", "classes", "size"}
 	}
-	photo := imaging.Resize(original, width, height)
-	fmt.Fprintln(os.Stderr, "Building the driver for dlib...")
-	dlib, err := peers.NewScanner(ctx, photo, templateCount)
-	if err != nil {
+	if names[0] == aloneCommand {
+		return b.alone(ctx, names[1:])
+	}
+	if b.core, err = peers.NewCore(ctx); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, dlib.Close()) }()
-	s, err := newScan(photo, dlib.Levels)
-	if err != nil {
-		return err
+	defer func() { err = errors.Join(err, b.core.Close()) }()
+	for _, name := range names {
+		if benchmarks[name] == nil {
+			return fmt.Errorf("unknown benchmark %q", name)
+		}
+		fmt.Printf("\n== %s\n", name)
+		if err := benchmarks[name](b, ctx); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
 	}
-
-	var level features.Map
-	hog, err := interleave(20*rounds, dlib.HOG, timed(func() { s.extractor.Level(&level, photo) }))
-	if err != nil {
-		return err
-	}
-	scans, err := interleave(rounds, dlib.Scan,
-		timed(func() { s.run((*kernel.Bank).Correlate) }), timed(func() { s.run((*kernel.Bank).CorrelateExact) }))
-	if err != nil {
-		return err
-	}
-
-	fmt.Printf("%dx%d RGB, one thread. The scan: %d templates of %dx%d cells, %d levels, %d windows, pyramid included.\n\n",
-		width, height, templateCount, peers.ScanTemplate, peers.ScanTemplate, len(dlib.Levels), s.windows())
-	fmt.Printf("%-24s%20s%20s%16s\n", "best (median)", "dlib, ms", "hdet, ms", "ratio")
-	hogRatio := report("HOG, one level, cell 8", hog[0], hog[1])
-	scanRatio := report("Scan, Correlate", scans[0], scans[1])
-	report("Scan, CorrelateExact", scans[0], scans[2])
-	mean, worst := s.roundingError()
-	fmt.Printf("\nCorrelate's error is %.1f%% of a template's standard deviation of scores (%.1f%% for the worst template).\n", 100*mean, 100*worst)
-	if hogRatio < hogTarget || scanRatio < scanTarget {
-		return fmt.Errorf("the targets are %vx for HOG and %vx for Correlate", hogTarget, scanTarget)
+	if len(b.missed) > 0 {
+		return fmt.Errorf("short of the target: %s", strings.Join(b.missed, "; "))
 	}
 	return nil
 }
 
-// A contestant does its work once and returns how long that took.
-type contestant func() (time.Duration, error)
-
-func timed(work func()) contestant {
-	return func() (time.Duration, error) {
-		start := time.Now()
-		work()
-		return time.Since(start), nil
-	}
+func (b *bench) atLeast(what string, got, target float64) {
+	b.judge(what, got, "at least", target, got >= target)
 }
 
-// interleave returns each contestant's times in milliseconds, sorted.
-func interleave(rounds int, contestants ...contestant) ([][]float64, error) {
-	times := make([][]float64, len(contestants))
-	for range rounds {
-		for i, c := range contestants {
-			took, err := c()
-			if err != nil {
-				return nil, err
-			}
-			times[i] = append(times[i], took.Seconds()*1000)
-		}
-	}
-	for _, t := range times {
-		slices.Sort(t)
-	}
-	return times, nil
+func (b *bench) atMost(what string, got, target float64) {
+	b.judge(what, got, "at most", target, got <= target)
 }
 
-// report prints a row of the table and returns the ratio of the best times.
-func report(name string, theirs, ours []float64) float64 {
-	middle := len(ours) / 2
-	fmt.Printf("%-24s%20s%20s%16s\n", name,
-		fmt.Sprintf("%.2f (%.2f)", theirs[0], theirs[middle]),
-		fmt.Sprintf("%.2f (%.2f)", ours[0], ours[middle]),
-		fmt.Sprintf("%.1fx (%.1fx)", theirs[0]/ours[0], theirs[middle]/ours[middle]))
-	return theirs[0] / ours[0]
+func (b *bench) judge(what string, got float64, relation string, target float64, met bool) {
+	verdict := "met"
+	if !met {
+		verdict, b.missed = "MISSED", append(b.missed, what)
+	}
+	fmt.Printf("%-58s %8.2f   %s %.4g: %s\n", what, got, relation, target, verdict)
 }
+
+// note prints a figure that has no target.
+func note(what string, got float64) { fmt.Printf("%-58s %8.2f\n", what, got) }

@@ -8,7 +8,7 @@
 // run then prints its seconds.
 #include <dlib/image_processing.h>
 
-#include <chrono>
+#include <ctime>
 #include <iostream>
 #include <string>
 #include <vector>
@@ -69,11 +69,11 @@ int main(int argc, char** argv) {
     planes hog;
     std::vector<dlib::rect_detection> found;
     for (std::string run; std::cin >> run;) {
-        const auto start = std::chrono::steady_clock::now();
+        const auto start = std::clock();
         if (run == "hog")
             dlib::extract_fhog_features(image, hog, 8);
         else
             dlib::evaluate_detectors(detectors, image, found);
-        std::cout << std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() << std::endl;
+        std::cout << double(std::clock() - start) / CLOCKS_PER_SEC << std::endl;
     }
 }
