@@ -50,7 +50,9 @@ func fft16(v *line) {
 
 // fftColumnsGo transforms each column of p. Only the first n rows, TileStep or
 // TileSide, are defined afterwards. v is scratch space.
-func fftColumnsGo(p *plane, n int, v *line) {
+func fftColumnsGo(p *plane, n int, v *line) { transformColumns(p, n, v, fft16) }
+
+func transformColumns(p *plane, n int, v *line, fft16 func(*line)) {
 	for x := range TileSide {
 		for y := range v {
 			v[y] = p[y][x]
@@ -64,6 +66,10 @@ func fftColumnsGo(p *plane, n int, v *line) {
 
 // fftRowsGo writes the first n frequencies of the first n rows of p.
 func fftRowsGo(re []float32, reStride int, im []float32, imStride int, p *plane, n int, v *line) {
+	transformRows(re, reStride, im, imStride, p, n, v, fft16)
+}
+
+func transformRows(re []float32, reStride int, im []float32, imStride int, p *plane, n int, v *line, fft16 func(*line)) {
 	for y := range n {
 		*v = p[y]
 		fft16(v)

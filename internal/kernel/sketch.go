@@ -211,10 +211,15 @@ func scorePatchGo(dst []float32, dstStride int, cells []uint8, stride int, f *Sk
 			}
 		}
 	}
-	best := scores[0][0]
-	for y := range scores {
-		for x, score := range scores[y] {
-			dst[y*dstStride+x], best = score, max(best, score)
+	return scores.store(dst, dstStride)
+}
+
+// store copies the patch into rows that lie stride apart, and returns its highest number.
+func (p *Patch) store(dst []float32, stride int) float32 {
+	best := p[0][0]
+	for y := range p {
+		for x, score := range p[y] {
+			dst[y*stride+x], best = score, max(best, score)
 		}
 	}
 	return best

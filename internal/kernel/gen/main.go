@@ -1,7 +1,7 @@
-// Command gen writes the assembly of package kernel: AVX2 and FMA, and for two routines
-// also AVX-512 with VNNI. Run it through go generate in that package.
-// Each routine computes what its twin there does, and
-// relies on the checks that the twin's callers make.
+// Command gen writes the amd64 assembly of package kernel, or with the last argument
+// pointwise that of the package below it: AVX2 and FMA, and for two routines also
+// AVX-512 with VNNI. Run it through go generate in those packages. Each routine computes
+// what its twin there does, and relies on the checks that the twin's callers make.
 //
 // Operands are in Go's order: the sources reversed, then the destination. Strides
 // in signatures count elements, not bytes.
@@ -10,6 +10,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"os"
 
 	asm "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
@@ -23,6 +24,11 @@ type (
 
 func main() {
 	asm.ConstraintExpr("!purego")
+	if os.Args[len(os.Args)-1] == "pointwise" {
+		pointwiseKernels()
+		asm.Generate()
+		return
+	}
 	vectorKernels()
 	matrixKernels()
 	bankKernels()
