@@ -19,6 +19,7 @@ func TestCOCOBoxes(t *testing.T) {
 		`"bbox": [90, -5, 30, 15]`:                                      {" cat{90 0 10 10}+truncated", "l.json:3: a box of \"cat\" reaches 20 pixels past"},
 		`"bbox": [0, 0, 101, 60]`:                                       {" cat{0 0 100 60}"},
 		`"bbox": [200, 0, 5, 5]`:                                        {"", "dropped"},
+		`"bbox": [10, 20, 2, 5]`:                                        {" cat{10 20 2 5}", "too small to train on"},
 		`"bbox": [10, 20, 0, 5]`:                                        {" cat{0 0 0 0}+ignore", "no area"},
 		`"bbox": [10, 20, 30, 15], "iscrowd": true`:                     {cat + "+ignore+crowd"},
 		`"bbox": [10, 20, 30, 15], "iscrowd": "0", "ignore": 1`:         {cat + "+ignore"},

@@ -2,6 +2,9 @@ package dataset
 
 import "github.com/hierdet/hdet/imaging"
 
+// smallestSide is that of the boxes that the trainer learns from.
+const smallestSide = 3
+
 // measure gives an item its picture's true size, and settles which frame its boxes use.
 func measure(it *Item, r *record, frame Frame) (problems []Problem) {
 	var header imaging.Header
@@ -69,6 +72,9 @@ func place(it *Item, r *record, classOf map[string]int) (problems []Problem) {
 				o.Truncated = true
 				note("box clipped and marked truncated", "reaches %.0f pixels past the edge of %s", over, it.Name)
 			}
+		}
+		if !o.Ignore && min(o.Box.W, o.Box.H) < smallestSide {
+			note("too small to train on: scored, but neither learned nor mined", "in %s is only %.3g x %.3g pixels", it.Name, o.Box.W, o.Box.H)
 		}
 		it.Objects = append(it.Objects, o)
 	}

@@ -60,7 +60,7 @@ func TestConvertingThenReadingGivesTheSameBoxes(t *testing.T) {
 			t.Fatal(err)
 		}
 		back, _ := convert(t, d, format, scratch, images)
-		if len(back.Problems) > 0 || !slices.EqualFunc(d.Items, back.Items, func(a, b Item) bool {
+		if slices.ContainsFunc(back.Problems, func(p Problem) bool { return !strings.HasPrefix(p.Action, "too small") }) || !slices.EqualFunc(d.Items, back.Items, func(a, b Item) bool {
 			return a.Name == b.Name && !b.Unlabelled && slices.EqualFunc(a.Objects, b.Objects, func(x, y Object) bool {
 				return d.Classes[x.Class] == back.Classes[y.Class] && edgeGap(x.Box, y.Box) < 1e-5 &&
 					(format == "yolo" || x.Ignore == y.Ignore && x.Truncated == y.Truncated)

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -9,13 +10,27 @@ import (
 	"slices"
 )
 
-// CompareOptions says how to compare two results. The zero value is ready for use.
+// CompareOptions says how to resample results. The zero value is ready for use.
 type CompareOptions struct {
 	// Classes names the classes to average; empty means all.
 	Classes []string
 	// Samples is the number of resamplings, 2,000 by default.
 	Samples int
 	Seed    uint64
+}
+
+// Interval holds the middle 95% of a figure's resamplings.
+type Interval struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
+
+// String returns the two ends, or "" for nil.
+func (i *Interval) String() string {
+	if i == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.3f to %.3f", i.Low, i.High)
 }
 
 // Difference is a gain in mean AP, with its 95% interval.
@@ -25,63 +40,146 @@ type Difference struct {
 	High float64 `json:"high"`
 }
 
-// Compare returns the mean AP of a less that of b. Both must come from [Score], on
-// the same set and with the same options.
+// String returns the gain with its interval in brackets.
+func (d Difference) String() string {
+	return fmt.Sprintf("%+.3f (%+.3f to %+.3f)", d.Gain, d.Low, d.High)
+}
+
+func (d *Difference) text() string {
+	if d == nil {
+		return ""
+	}
+	return d.String()
+}
+
+// Uncertainty is what resampling says of an AP or of a mean AP.
+type Uncertainty struct {
+	Interval *Interval `json:"interval,omitempty"`
+	// Gain is over the first of the results that were resampled together, and nil for that one.
+	Gain *Difference `json:"gain,omitempty"`
+}
+
+// Resampling is a paired percentile bootstrap: pictures are drawn with replacement, and
+// every result is scored on the same draws, over the classes that have a box in each.
 //
-// The interval is a paired percentile bootstrap: pictures are drawn with
-// replacement, and both results are scored on the same draw, over the classes that
-// have a box in it. It covers the luck of the test pictures, not that of training.
-func Compare(a, b *Result, opts CompareOptions) (Difference, error) {
-	sameBoxes := func(x, y matches) bool { return slices.Equal(x.boxes, y.boxes) }
-	if a.Protocol != b.Protocol || a.items != b.items || len(a.matches) != len(a.Classes) ||
-		!slices.Equal(a.names(), b.names()) || !slices.EqualFunc(a.matches, b.matches, sameBoxes) {
-		return Difference{}, errors.New("only results scored on the same set with the same options can be compared")
+// It covers the luck of the test pictures, not that of training. It can only redraw what
+// it has seen, so it is too narrow for a class of very few boxes: one box that was found is found in every draw.
+type Resampling struct {
+	results []*Result
+	samples int
+	aps     [][][]float64 // by result, class and draw; NaN where the class has no box
+}
+
+// Resample draws pictures for one or more results of [Score] on the same set with the same options.
+func Resample(ctx context.Context, opts CompareOptions, results ...*Result) (*Resampling, error) {
+	if len(results) == 0 {
+		return nil, errors.New("there is no result to resample")
 	}
 	if opts.Samples < 0 {
-		return Difference{}, fmt.Errorf("cannot draw %d samples", opts.Samples)
+		return nil, fmt.Errorf("cannot draw %d samples", opts.Samples)
 	}
-	wanted := nameSet(opts.Classes)
-	var classes []int
-	for i, class := range a.Classes {
-		if len(wanted) == 0 || wanted[class.Name] {
-			classes = append(classes, i)
+	first, wanted := results[0], nameSet(opts.Classes)
+	s := &Resampling{results: results, samples: cmp.Or(opts.Samples, 2000), aps: make([][][]float64, len(results))}
+	for i, r := range results {
+		if r.Protocol != first.Protocol || r.items != first.items || len(r.tallies) != len(r.Classes) || !slices.Equal(r.names(), first.names()) ||
+			!slices.EqualFunc(r.tallies, first.tallies, func(x, y tally) bool { return slices.Equal(x.boxes, y.boxes) }) {
+			return nil, errors.New("only results scored on the same set with the same options can be compared")
 		}
+		s.aps[i] = make([][]float64, len(r.Classes))
 	}
-	if len(classes) == 0 {
-		return Difference{}, errors.New("none of the classes to compare has a box")
-	}
-
 	var c curve
-	gain := func(copies []int) (float64, bool) {
-		sum, n := 0.0, 0
-		for _, class := range classes {
-			if c.trace(&a.matches[class], copies); c.boxes == 0 {
-				continue
-			}
-			first := c.ap(a.Protocol)
-			c.trace(&b.matches[class], copies)
-			sum += first - c.ap(b.Protocol)
-			n++
+	rng, copies := rand.New(rand.NewPCG(opts.Seed, 0)), make([]int32, first.items)
+	for range s.samples {
+		if err := ctx.Err(); err != nil {
+			return nil, err
 		}
-		return sum / float64(max(n, 1)), n > 0
-	}
-	copies := slices.Repeat([]int{1}, a.items)
-	observed, _ := gain(copies)
-
-	rng := rand.New(rand.NewPCG(opts.Seed, 0))
-	samples := cmp.Or(opts.Samples, 2000)
-	gains := make([]float64, 0, samples)
-	for len(gains) < samples {
 		clear(copies)
 		for range copies {
 			copies[rng.IntN(len(copies))]++
 		}
-		// A draw misses a given picture less than 1/e of the time, so this ends.
-		if g, ok := gain(copies); ok {
-			gains = append(gains, g)
+		for i, r := range results {
+			for class := range r.tallies {
+				if len(wanted) > 0 && !wanted[r.Classes[class].Name] {
+					continue
+				}
+				ap, _, ok := c.measure(&r.tallies[class], copies, r.Protocol)
+				if !ok {
+					ap = math.NaN()
+				}
+				s.aps[i][class] = append(s.aps[i][class], ap)
+			}
 		}
 	}
-	slices.Sort(gains)
-	tail := int(math.Floor(0.025 * float64(samples)))
-	return Difference{Gain: observed, Low: gains[tail], High: gains[samples-1-tail]}, nil
+	return s, nil
+}
+
+// Of returns the uncertainty of a result's mean AP over the named classes, or over all if
+// none is named. result is its position among those given to [Resample]. If no such class
+// has a box, all of the answer is nil.
+func (s *Resampling) Of(result int, classes ...string) Uncertainty {
+	wanted := nameSet(classes)
+	var chosen []int
+	for class, c := range s.results[result].Classes {
+		if s.aps[result][class] != nil && (len(wanted) == 0 || wanted[c.Name]) {
+			chosen = append(chosen, class)
+		}
+	}
+	return s.of(result, chosen)
+}
+
+func (s *Resampling) of(result int, classes []int) (u Uncertainty) {
+	var means, gains []float64
+	for draw := range s.samples {
+		sum, gain, n := 0.0, 0.0, 0.0
+		for _, class := range classes {
+			if ap := s.aps[result][class][draw]; !math.IsNaN(ap) {
+				sum, gain, n = sum+ap, gain+(ap-s.aps[0][class][draw]), n+1
+			}
+		}
+		if n > 0 {
+			means, gains = append(means, sum/n), append(gains, gain/n)
+		}
+	}
+	if len(means) == 0 {
+		return u
+	}
+	if u.Interval = middle(means); result > 0 {
+		observed, spread := 0.0, middle(gains)
+		for _, class := range classes {
+			observed += s.results[result].Classes[class].AP - s.results[0].Classes[class].AP
+		}
+		u.Gain = &Difference{observed / float64(len(classes)), spread.Low, spread.High}
+	}
+	return u
+}
+
+func middle(values []float64) *Interval {
+	slices.Sort(values)
+	tail := len(values) / 40
+	return &Interval{values[tail], values[len(values)-1-tail]}
+}
+
+// Annotate sets the Uncertainty of every result that was resampled, and of each of its classes.
+func (s *Resampling) Annotate() {
+	for i, r := range s.results {
+		r.Uncertainty = s.Of(i)
+		for class := range r.Classes {
+			if s.aps[i][class] != nil {
+				r.Classes[class].Uncertainty = s.of(i, []int{class})
+			}
+		}
+	}
+}
+
+// Compare returns the mean AP of a less that of b, with the interval of a [Resampling].
+func Compare(a, b *Result, opts CompareOptions) (Difference, error) {
+	s, err := Resample(context.Background(), opts, b, a)
+	if err != nil {
+		return Difference{}, err
+	}
+	gain := s.Of(1).Gain
+	if gain == nil {
+		return Difference{}, errors.New("none of the classes to compare has a box")
+	}
+	return *gain, nil
 }

@@ -18,7 +18,7 @@ func finding(t *testing.T, hits, n int, opts Options) *Result {
 	d.Items = slices.Repeat(d.Items, n)
 	found := make([][]Detection, n)
 	for i := range hits {
-		found[i] = []Detection{{"a", 1, slot(0)}}
+		found[i] = []Detection{{Class: "a", Score: 1, Box: slot(0)}}
 	}
 	return score(t, d, found, opts)
 }
@@ -43,13 +43,13 @@ func TestCountingAPictureTwiceIsRepeatingIt(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		d, repeated := &dataset.Dataset{Classes: []string{"a"}}, &dataset.Dataset{Classes: []string{"a"}}
 		var found, foundRepeated [][]Detection
-		copies := append(rapid.SliceOfN(rapid.IntRange(0, 3), 0, 5).Draw(t, "copies"), 1)
+		copies := append(rapid.SliceOfN(rapid.Int32Range(0, 3), 0, 5).Draw(t, "copies"), 1)
 		scores := rapid.SliceOfNDistinct(rapid.Int32(), 3*len(copies), 3*len(copies), rapid.ID).Draw(t, "scores")
 		for i, n := range copies {
 			item := dataset.Item{Objects: []dataset.Object{{Box: slot(0)}, {Box: slot(1)}}}
 			var list []Detection
 			for _, s := range scores[3*i : 3*i+3] {
-				list = append(list, Detection{"a", float64(s), slot(rapid.IntRange(0, 2).Draw(t, "slot"))})
+				list = append(list, Detection{Class: "a", Score: float64(s), Box: slot(rapid.IntRange(0, 2).Draw(t, "slot"))})
 			}
 			d.Items, found = append(d.Items, item), append(found, list)
 			for range n {
@@ -57,10 +57,10 @@ func TestCountingAPictureTwiceIsRepeatingIt(t *testing.T) {
 			}
 		}
 		var c curve
-		c.trace(&score(t, d, found, Options{}).matches[0], copies)
-		for _, protocol := range []Protocol{VOC12, VOC07} {
-			if want := score(t, repeated, foundRepeated, Options{Protocol: protocol}).MAP; !near(c.ap(protocol), want) {
-				t.Fatalf("%s: got %g, want %g", protocol, c.ap(protocol), want)
+		for _, protocol := range []Protocol{VOC12, VOC07, COCO} {
+			got, _, _ := c.measure(&score(t, d, found, Options{Protocol: protocol}).tallies[0], copies, protocol)
+			if want := score(t, repeated, foundRepeated, Options{Protocol: protocol}).MAP; !near(got, want) {
+				t.Fatalf("%s: got %g, want %g", protocol, got, want)
 			}
 		}
 	})
@@ -81,5 +81,21 @@ func TestCompareRefusesWhatIsNotPaired(t *testing.T) {
 		if _, err := Compare(a, c.b, c.opts); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
+	}
+}
+
+func TestEachClassAndTheMeanGetAnInterval(t *testing.T) {
+	a, b := finding(t, 200, 400, Options{}), finding(t, 280, 400, Options{})
+	s, err := Resample(t.Context(), CompareOptions{}, a, b)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Annotate()
+	half := 1.96 * math.Sqrt(0.5*0.5/400)
+	if i := a.Classes[0].Interval; math.Abs(i.Low-(0.5-half)) > 0.006 || math.Abs(i.High-(0.5+half)) > 0.006 || *i != *a.Interval {
+		t.Errorf("got %v, want 0.5 give or take %.3f", i, half)
+	}
+	if a.Gain != nil || !near(b.Classes[0].Gain.Gain, 0.2) || s.Of(1, "absent") != (Uncertainty{}) {
+		t.Errorf("the gains are %v and %v", a.Gain, b.Classes[0].Gain)
 	}
 }

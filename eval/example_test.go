@@ -1,6 +1,7 @@
 package eval_test
 
 import (
+	"fmt"
 	"log"
 	"os"
 
@@ -35,4 +36,13 @@ func ExampleScore() {
 	//
 	// mean AP (voc12, IoU 0.5): 0.750 over 2 classes in 1 image
 	// rare AP (voc12, IoU 0.5): 0.500 over 1 class with 10 or fewer training boxes
+}
+
+func ExampleAUROC() {
+	area, err := eval.AUROC([]float64{0.9, 0.6, 0.6, 0.1}, []bool{true, true, false, false})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(area)
+	// Output: 0.875
 }

@@ -28,9 +28,13 @@ type Result struct {
 	Classes []ClassResult `json:"classes"`
 	// Images is the number of labelled pictures.
 	Images int `json:"images"`
+	// Stats holds COCO's twelve figures in the order of [COCOStatNames], and is nil under
+	// other protocols. A figure for a range of areas that has no boxes is -1.
+	Stats []float64 `json:"stats,omitempty"`
+	Uncertainty
 
-	matches []matches // for each of Classes
-	items   int       // in the set, labelled or not
+	tallies []tally // for each of Classes
+	items   int     // in the set, labelled or not
 }
 
 // ClassResult holds the scores of one class.
@@ -39,41 +43,53 @@ type ClassResult struct {
 	AP   float64 `json:"ap"`
 	// Boxes is the number of boxes to be found, not counting ignored ones.
 	Boxes int `json:"boxes"`
-	// Recall is the share of them that were found at any score.
+	// Recall is the share of them that were found at any score; under COCO, its mean over the overlaps.
 	Recall float64 `json:"recall"`
+	Uncertainty
 }
 
 // Score compares detections with the labels of d. found[i] belongs to d.Items[i],
 // in any order. Detections of a class that has no boxes in d change nothing.
 func Score(d *dataset.Dataset, found [][]Detection, opts Options) (*Result, error) {
-	r := &Result{Protocol: cmp.Or(opts.Protocol, VOC12), Classes: []ClassResult{}, items: len(d.Items)}
-	if r.Protocol != VOC12 && r.Protocol != VOC07 {
-		return nil, fmt.Errorf("unknown protocol %q; use voc12 or voc07", r.Protocol)
+	pictures := labelled(d)
+	r := &Result{Protocol: cmp.Or(opts.Protocol, VOC12), Classes: []ClassResult{}, Images: len(pictures), items: len(d.Items)}
+	switch r.Protocol {
+	case VOC12, VOC07:
+	case COCO:
+		slices.SortStableFunc(pictures, func(a, b int) int { return d.Items[a].ID.Compare(d.Items[b].ID) })
+	default:
+		return nil, fmt.Errorf("unknown protocol %q; use voc12, voc07 or coco", r.Protocol)
 	}
-	if len(found) != len(d.Items) {
-		return nil, fmt.Errorf("there are %d lists of detections for %d pictures", len(found), len(d.Items))
-	}
-	byClass, err := match(d, found)
+	claims, err := rank(d, found, pictures)
 	if err != nil {
 		return nil, err
 	}
-	for i := range d.Items {
-		if !d.Items[i].Unlabelled {
-			r.Images++
-		}
-	}
-	wanted, once := nameSet(opts.Classes), slices.Repeat([]int{1}, len(d.Items))
-	var c curve
-	for class, name := range d.Classes {
-		m := &byClass[class]
-		if len(m.boxes) == 0 || len(wanted) > 0 && !wanted[name] {
+	var (
+		wanted, m  = nameSet(opts.Classes), newMatcher(d, found)
+		once, seen = slices.Repeat([]int32{1}, len(d.Items)), make([]uint8, len(d.Items))
+		c          curve
+		stats      cocoStats
+	)
+	for class, spots := range spots(d) {
+		if len(spots) == 0 || len(wanted) > 0 && !wanted[d.Classes[class]] {
 			continue
 		}
-		c.trace(m, once)
-		r.Classes = append(r.Classes, ClassResult{Name: name, AP: c.ap(r.Protocol), Boxes: c.boxes, Recall: c.recall()})
-		r.matches = append(r.matches, *m)
+		var t tally
+		if m.load(spots); r.Protocol == COCO {
+			all := m.coco(claims[class], seen)
+			stats.add(all, &c, once)
+			t = all.ranges[0]
+		} else {
+			t = m.vocTally(claims[class])
+		}
+		if ap, recall, ok := c.measure(&t, once, r.Protocol); ok {
+			r.Classes = append(r.Classes, ClassResult{Name: d.Classes[class], AP: ap, Boxes: c.boxes, Recall: recall})
+			r.tallies = append(r.tallies, t)
+		}
 	}
-	r.MAP = r.Mean(r.names())
+	if r.MAP = r.Mean(r.names()); r.Protocol == COCO {
+		r.Stats = stats.means()
+	}
 	return r, nil
 }
 

@@ -35,7 +35,7 @@ func ranking(boxes int, outcomes string) (*dataset.Dataset, [][]Detection) {
 			box = slot(hits)
 			hits++
 		}
-		found[0] = append(found[0], Detection{"a", float64(-i), box})
+		found[0] = append(found[0], Detection{Class: "a", Score: float64(-i), Box: box})
 	}
 	return d, found
 }
@@ -97,7 +97,7 @@ func TestMatching(t *testing.T) {
 	} {
 		var found []Detection
 		for i, box := range append(c.found, slot(9)) {
-			found = append(found, Detection{"a", float64(-i), box})
+			found = append(found, Detection{Class: "a", Score: float64(-i), Box: box})
 		}
 		d := onePicture(append(c.objects, dataset.Object{Box: slot(9)})...)
 		if got := score(t, d, [][]Detection{found}, Options{}).MAP; !near(got, c.want) {
@@ -107,7 +107,7 @@ func TestMatching(t *testing.T) {
 }
 
 func TestTiesGoByPictureAndUnlabelledPicturesAreLeftOut(t *testing.T) {
-	full, alarm := dataset.Item{Objects: []dataset.Object{{Box: slot(0)}}}, []Detection{{"a", 1, slot(0)}}
+	full, alarm := dataset.Item{Objects: []dataset.Object{{Box: slot(0)}}}, []Detection{{Class: "a", Score: 1, Box: slot(0)}}
 	for _, c := range []struct {
 		items  []dataset.Item
 		want   float64
@@ -123,7 +123,7 @@ func TestTiesGoByPictureAndUnlabelledPicturesAreLeftOut(t *testing.T) {
 func TestOnlyChosenClassesWithBoxesAreAveraged(t *testing.T) {
 	d := onePicture(dataset.Object{Box: slot(0)}, dataset.Object{Class: 1, Box: slot(1)})
 	d.Classes = append(d.Classes, "empty")
-	found := [][]Detection{{{"unknown", 9, slot(0)}, {"empty", 9, slot(0)}, {"b", 1, slot(1)}}}
+	found := [][]Detection{{{Class: "unknown", Score: 9, Box: slot(0)}, {Class: "empty", Score: 9, Box: slot(0)}, {Class: "b", Score: 1, Box: slot(1)}}}
 	if r := score(t, d, found, Options{}); r.MAP != 0.5 || !slices.Equal(r.names(), []string{"a", "b"}) {
 		t.Errorf("got %+v", r)
 	}
@@ -167,7 +167,7 @@ func TestScoreRefusesBadInput(t *testing.T) {
 	for want, err := range map[string]error{
 		"unknown protocol":       failure(Score(onePicture(), none, Options{Protocol: "voc"})),
 		"0 lists":                failure(Score(onePicture(), nil, Options{})),
-		"p.jpg: a detection":     failure(Score(onePicture(), [][]Detection{{{"a", math.NaN(), slot(0)}}}, Options{})),
+		"p.jpg: a detection":     failure(Score(onePicture(), [][]Detection{{{Class: "a", Score: math.NaN(), Box: slot(0)}}}, Options{})),
 		"p.jpg: an object is of": failure(Score(onePicture(dataset.Object{Class: 2}), none, Options{})),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {

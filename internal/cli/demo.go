@@ -13,6 +13,7 @@ import (
 	"github.com/hierdet/hdet/detector"
 	"github.com/hierdet/hdet/detector/train"
 	"github.com/hierdet/hdet/eval"
+	"github.com/hierdet/hdet/eval/report"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -27,6 +28,7 @@ data/       synthetic scenes in SUN's layout: rendered, not photographed
 tree/       the model trained with the learned tree
 none/       the model trained with no sharing between classes
 pictures/   the first test scenes, with the detections of both models
+report/     report.html, which compares the two, with its plots and figures
 `
 )
 
@@ -40,7 +42,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), out) },
 	}
-	cmd.Flags().StringVar(&out, "out", "hdet-demo", "the `DIR` for the scenes, models and pictures")
+	cmd.Flags().StringVar(&out, "out", "hdet-demo", "the `DIR` for the scenes, models, pictures and report")
 	return cmd
 }
 
@@ -48,7 +50,7 @@ func (a *app) demoCommand() *cobra.Command {
 type demoRun struct {
 	Prior string `json:"prior"`
 	Model string `json:"model"`
-	evalSummary
+	report.Metrics
 
 	model *detector.Model
 	found [][]eval.Detection
@@ -59,6 +61,7 @@ type demoSummary struct {
 	Synthetic bool            `json:"synthetic"`
 	Dataset   string          `json:"dataset"`
 	Pictures  string          `json:"pictures"`
+	Report    string          `json:"report"`
 	Groups    [][]string      `json:"groups"`
 	Runs      [2]demoRun      `json:"runs"` // with the tree, then without
 	Gain      eval.Difference `json:"gain"`
@@ -90,10 +93,7 @@ func (a *app) demo(ctx context.Context, out string) error {
 	}
 	tree, none := &s.Runs[0], &s.Runs[1]
 	s.Groups = tree.model.Groups()
-	if s.Gain, err = eval.Compare(tree.Result, none.Result, eval.CompareOptions{Seed: a.seed}); err != nil {
-		return err
-	}
-	if s.RareGain, err = eval.Compare(tree.Result, none.Result, eval.CompareOptions{Seed: a.seed, Classes: tree.RareClasses}); err != nil {
+	if err := a.compareDemoRuns(ctx, &s, splits[1], filepath.Join(out, "report")); err != nil {
 		return err
 	}
 	if err := writeDemoPictures(s.Pictures, splits[1], tree, none); err != nil {
@@ -113,7 +113,7 @@ func (a *app) claimDemoFolder(out string) error {
 	note := filepath.Join(out, demoNoteName)
 	firstLine, _, _ := strings.Cut(demoNote, "\n")
 	if old, err := os.ReadFile(note); err != nil || !strings.HasPrefix(string(old), firstLine) {
-		for _, name := range []string{demoNoteName, "data", "tree", "none", "pictures"} {
+		for _, name := range []string{demoNoteName, "data", "tree", "none", "pictures", "report"} {
 			if err := a.checkFree(filepath.Join(out, name)); err != nil {
 				return err
 			}
@@ -138,15 +138,22 @@ func (a *app) demoRun(ctx context.Context, training, test *dataset.Dataset, prio
 	if r.model, err = loadModel(r.Model); err != nil {
 		return r, err
 	}
-	if r.found, err = a.detectWeakly(ctx, test, r.model, false); err != nil {
-		return r, err
-	}
-	result, err := eval.Score(test, r.found, eval.Options{})
+	r.found, _, err = a.detectWeakly(ctx, test, r.model, false)
+	return r, err
+}
+
+// compareDemoRuns scores both models and writes their report into dir.
+func (a *app) compareDemoRuns(ctx context.Context, s *demoSummary, test *dataset.Dataset, dir string) error {
+	tree, none, scenes := &s.Runs[0], &s.Runs[1], *test
+	scenes.Name = "synthetic scenes"
+	e, err := report.Measure(ctx, &scenes, []report.Run{modelRun("no tree", none.model, none.found), modelRun("tree", tree.model, tree.found)},
+		report.Options{Seed: a.seed, Notes: []string{"These scenes are rendered, so the figures show the idea and say nothing of accuracy on photos."}})
 	if err != nil {
-		return r, err
+		return err
 	}
-	r.evalSummary = summarise(result, r.model)
-	return r, nil
+	none.Metrics, tree.Metrics = e.Metrics[0], e.Metrics[1]
+	s.Gain, s.RareGain, s.Report = *tree.Gain, *tree.Rare.Gain, filepath.Join(dir, reportName)
+	return e.Write(ctx, dir)
 }
 
 func describeDemo(s *demoSummary) string {
@@ -156,13 +163,13 @@ func describeDemo(s *demoSummary) string {
 	fmt.Fprintf(&out, "\nMean AP (%s, IoU 0.5) on %d synthetic test scenes\n", tree.Protocol, tree.Images)
 	fmt.Fprintf(&out, "%-18s %8s %8s   %s\n", "", "no tree", "tree", "gain (95% interval)")
 	row := func(title string, without, with float64, d eval.Difference) {
-		fmt.Fprintf(&out, "%-18s %8.3f %8.3f   %+.3f (%+.3f to %+.3f)\n", title, without, with, d.Gain, d.Low, d.High)
+		fmt.Fprintf(&out, "%-18s %8.3f %8.3f   %s\n", title, without, with, d)
 	}
 	row(fmt.Sprintf("all %d classes", len(tree.Classes)), none.MAP, tree.MAP, s.Gain)
 	row(fmt.Sprintf("%d rare classes", len(tree.RareClasses)), none.Mean(tree.RareClasses), tree.Mean(tree.RareClasses), s.RareGain)
 	fmt.Fprintf(&out, "Rare classes have %d or fewer training boxes. These scenes are rendered, so the\n"+
 		"figures show the idea and say nothing of accuracy on photos.\n\n", eval.RareBoxes)
-	fmt.Fprintf(&out, "Pictures: %s\nBy class: hdet eval --model %s --dataset %s\n",
-		textfile.Printable(s.Pictures), textfile.Printable(tree.Model), textfile.Printable(s.Dataset))
+	fmt.Fprintf(&out, "Report:   %s\nPictures: %s\nBy class: hdet eval --model %s --dataset %s\n",
+		textfile.Printable(s.Report), textfile.Printable(s.Pictures), textfile.Printable(tree.Model), textfile.Printable(s.Dataset))
 	return out.String()
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,15 +24,15 @@ func init() { register((*app).detectCommand) }
 const exactUsage = "give up the shortcuts that trade a little accuracy for speed"
 
 type detectFlags struct {
-	data             dataFlags
-	model, out, draw string
-	format           oneOf
-	threshold        probability
-	exact            bool
+	data              dataFlags
+	model, out, draw  string
+	format            oneOf
+	threshold         probability
+	exact, labelsOnly bool
 }
 
 func (a *app) detectCommand() *cobra.Command {
-	f := detectFlags{format: newOneOf("jsonl", "coco")}
+	f := detectFlags{format: newOneOf("jsonl", "coco", "coco-dataset", "yolo", "voc")}
 	cmd := &cobra.Command{
 		Use:   "detect --model M (IMAGE|DIR... | --dataset D)",
 		Short: "Find objects in pictures",
@@ -51,8 +52,9 @@ func (a *app) detectCommand() *cobra.Command {
 	flags := cmd.Flags()
 	f.data.register(flags, "test")
 	flags.StringVar(&f.model, "model", "", "the model `M`: its file, or its run folder")
-	flags.Var(&f.format, "format", "a line of JSON for each picture, or COCO's list of results")
-	flags.StringVar(&f.out, "out", "", "write the results to `FILE` in place of stdout")
+	flags.Var(&f.format, "format", "a line of JSON for each picture, COCO's list of results, or labels for a labelling tool")
+	flags.StringVar(&f.out, "out", "", "write the results to `PATH` in place of stdout; a folder for yolo and voc")
+	flags.BoolVar(&f.labelsOnly, "labels-only", false, labelsOnlyUsage)
 	flags.Var(&f.threshold, "threshold", "the least score to report (default the model's suggestion)")
 	flags.StringVar(&f.draw, "draw", "", "also write each picture, with its boxes, into `DIR`")
 	flags.BoolVar(&f.exact, "exact", false, exactUsage)
@@ -64,12 +66,8 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 	if err != nil {
 		return err
 	}
-	toFile := f.out != "" && f.out != "-"
-	if toFile {
-		if err := a.prepareOut(f.out); err != nil {
-			return err
-		}
-	}
+	labels := labelTarget{format: strings.TrimSuffix(f.format.value, "-dataset"), out: f.out, labelsOnly: f.labelsOnly}
+	asLabels := f.format.value != "jsonl" && f.format.value != "coco"
 	var d *dataset.Dataset
 	if len(paths) > 0 {
 		d, err = a.listPictures(ctx, paths, model.Classes())
@@ -77,6 +75,16 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 		a.describeData(d)
 	}
 	if err != nil {
+		return err
+	}
+
+	// Results may join loose pictures, or a set as a new file. Labels in a set would change what it says.
+	if len(paths) == 0 && (asLabels || exists(f.out)) {
+		if err := checkOutside(f.out, d.Path); err != nil {
+			return err
+		}
+	}
+	if err := a.prepareLabels(labels, d); err != nil {
 		return err
 	}
 
@@ -92,40 +100,58 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 		pen := newPen(model)
 		b.inspect = func(i int, m *imaging.Image, found []detector.Detection) error { return pen.save(targets[i], m, found) }
 	}
-	write := func(w io.Writer) error {
+	if asLabels {
+		kept := newLabelCollector(d, labels.format == "voc")
+		if err := a.emitResults(ctx, b, kept, false); err != nil {
+			return err
+		}
+		return a.writeLabels(ctx, labels, kept.labelled(), nil)
+	}
+	return a.writeOut(f.out, func(w io.Writer) error {
 		var results resultWriter = lineWriter{w}
 		if f.format.value == "coco" {
 			results = a.newCOCOWriter(w, d, model.Classes())
 		}
-		sharesTerminal, pictures, objects := terminalWidth(w) > 0, 0, 0
-		b.emit = func(i int, s scanned) error {
-			if sharesTerminal {
-				a.report.erase()
-			}
-			pictures, objects = pictures+1, objects+len(s.found)
-			return results.add(&d.Items[i], s)
+		return a.emitResults(ctx, b, results, terminalWidth(w) > 0)
+	})
+}
+
+// emitResults runs a batch, and hands each picture's detections to results.
+func (a *app) emitResults(ctx context.Context, b batch, results resultWriter, sharesTerminal bool) error {
+	pictures, objects := 0, 0
+	b.emit = func(i int, s scanned) error {
+		if sharesTerminal {
+			a.report.erase()
 		}
-		if err := a.runBatch(ctx, b); err != nil {
-			return err
-		}
-		if err := results.finish(); err != nil {
-			return err
-		}
-		a.report.note(textfile.Count(objects, "detection") + " in " + textfile.Count(pictures, "image"))
-		return nil
+		pictures, objects = pictures+1, objects+len(s.found)
+		return results.add(&b.items[i], s)
 	}
+	if err := a.runBatch(ctx, b); err != nil {
+		return err
+	}
+	if err := results.finish(); err != nil {
+		return err
+	}
+	a.report.note(textfile.Count(objects, "detection") + " in " + textfile.Count(pictures, "image"))
+	return nil
+}
+
+func isStdout(path string) bool { return path == "" || path == "-" }
+
+// writeOut lets write fill the file that --out names, or else stdout.
+func (a *app) writeOut(path string, write func(io.Writer) error) error {
 	switch {
-	case !toFile:
+	case isStdout(path):
 		return write(a.stdout)
-	case isStream(f.out):
-		return writeStream(f.out, write)
+	case isStream(path):
+		return writeStream(path, write)
 	}
-	return atomicfile.Write(f.out, write)
+	return atomicfile.Write(path, write)
 }
 
 // prepareOut checks, before the work is done, that a file of results can be written.
 func (a *app) prepareOut(path string) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if isFolder(path) {
 		return usagef("--out names a file, but %s is a folder", path)
 	}
 	if isStream(path) {
@@ -162,7 +188,7 @@ func (a *app) listPictures(ctx context.Context, paths, classes []string) (*datas
 		d.Items = append(d.Items, dataset.Item{Path: path, Name: filepath.ToSlash(name), ID: dataset.ID(fmt.Sprint(len(d.Items) + 1)), Unlabelled: true})
 	}
 	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		if !isFolder(path) {
 			add(path, filepath.Base(path))
 			continue
 		}

@@ -87,13 +87,16 @@ func (a *app) drawingPaths(dir string, items []dataset.Item) ([]string, error) {
 	return paths, os.MkdirAll(dir, 0o777)
 }
 
-// realPath returns one spelling for all paths to a folder that exists.
+// realPath returns one spelling for all paths to a place, which need not exist yet.
 func realPath(folder string) string {
 	if abs, err := filepath.Abs(folder); err == nil {
 		folder = abs
 	}
 	if target, err := filepath.EvalSymlinks(folder); err == nil {
 		return target
+	}
+	if above := filepath.Dir(folder); above != folder {
+		return filepath.Join(realPath(above), filepath.Base(folder))
 	}
 	return folder
 }

@@ -3,148 +3,151 @@ package cli
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
-	"sync/atomic"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hierdet/hdet/dataset"
-	"github.com/hierdet/hdet/detector"
 	"github.com/hierdet/hdet/eval"
-	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/eval/report"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
 func init() { register((*app).evalCommand) }
 
+const reportName = "report.html"
+
+// quickIntervals is the most detections for which intervals cost too little to be worth asking for.
+const quickIntervals = 100_000
+
 type evalFlags struct {
-	data             dataFlags
-	model            string
-	protocol         oneOf
-	exact, knownOnly bool
+	data                          dataFlags
+	sources                       []*source
+	out                           string
+	protocol, intervals           oneOf
+	threshold                     probability
+	exact, knownOnly, skipUnknown bool
 }
 
 func (a *app) evalCommand() *cobra.Command {
-	f := evalFlags{protocol: newOneOf(string(eval.VOC12), string(eval.VOC07))}
+	f := evalFlags{protocol: newOneOf(string(eval.VOC12), string(eval.VOC07), string(eval.COCO)), intervals: newOneOf("auto", "always", "never")}
 	cmd := &cobra.Command{
-		Use:     "eval --model M --dataset D",
-		Short:   "Measure a model's average precision on a data set",
-		Long:    "Measure a model's average precision at IoU 0.5, by class and on average.\nEven weak detections are kept, as the measure requires.",
-		Example: "  hdet eval --model run --dataset photos",
+		Use:   "eval (--model M | --results FILE)... --dataset D",
+		Short: "Measure average precision on a data set, and report the mistakes",
+		Long: "Measure the average precision of a model, or of any detector's COCO results, by class and\n" +
+			"on average. Even weak detections are kept, as the measure requires. Given several models\n" +
+			"or results, compare each with the first.",
+		Example: "  hdet eval --model run --dataset photos --out report\n  hdet eval --results old.json --model run --dataset photos --protocol coco",
 		Args:    noArguments,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.eval(cmd.Context(), &f) },
 	}
 	flags := cmd.Flags()
 	f.data.register(flags, "test")
-	flags.StringVar(&f.model, "model", "", "the model `M`: its file, or its run folder")
-	flags.Var(&f.protocol, "protocol", "the area under the whole curve, or its mean at 11 points")
+	flags.Var(sourceFlag{&f.sources, true}, "model", "a model `M`: its file, or its run folder")
+	flags.Var(sourceFlag{&f.sources, false}, "results", "a `FILE` of COCO results")
+	flags.StringVar(&f.out, "out", "", "also write report.html, plots, metrics and predictions into `DIR`")
+	flags.Var(&f.protocol, "protocol", "VOC's area under the curve, its mean at 11 points, or COCO's twelve figures")
+	flags.Var(&f.intervals, "intervals", "whether to bootstrap; auto skips it for a lone run of over 100,000 detections without --out")
+	flags.Var(&f.threshold, "threshold", "the score at which the report counts mistakes (default the model's suggestion, else the best)")
 	flags.BoolVar(&f.exact, "exact", false, exactUsage)
-	flags.BoolVar(&f.knownOnly, "known-only", false, "leave out classes that the model lacks, which otherwise score 0")
+	flags.BoolVar(&f.knownOnly, "known-only", false, "leave out classes that a model lacks, which otherwise score 0")
+	flags.BoolVar(&f.skipUnknown, "skip-unknown", false, "leave out results whose picture or class is not in the set")
 	return cmd
-}
-
-// evalSummary is the JSON of `hdet eval`.
-type evalSummary struct {
-	*eval.Result
-	// RareMAP is null if no class is rare.
-	RareMAP     *float64 `json:"rare_map"`
-	RareClasses []string `json:"rare_classes"`
-}
-
-func summarise(r *eval.Result, model *detector.Model) evalSummary {
-	s := evalSummary{Result: r, RareClasses: r.Rare(model.Classes(), model.Counts())}
-	if len(s.RareClasses) > 0 {
-		s.RareMAP = new(r.Mean(s.RareClasses))
-	}
-	return s
 }
 
 func (a *app) eval(ctx context.Context, f *evalFlags) error {
 	if f.data.name == "" {
 		return usagef("name a data set with --dataset")
 	}
-	model, err := loadModel(f.model)
-	if err != nil {
+	if err := f.loadModels(); err != nil {
 		return err
 	}
 	d, err := a.openData(ctx, &f.data)
 	if err != nil {
 		return err
 	}
-	a.describeData(d)
-	if err := a.checkClasses(d, model, f.knownOnly); err != nil {
-		return err
-	}
-	found, err := a.detectWeakly(ctx, d, model, f.exact)
-	if err != nil {
-		return err
-	}
-	opts := eval.Options{Protocol: eval.Protocol(f.protocol.value)}
-	if f.knownOnly {
-		opts.Classes = model.Classes()
-	}
-	result, err := eval.Score(d, found, opts)
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return writeJSON(a.stdout, summarise(result, model))
-	}
-	return result.WriteTable(a.stdout, model.Classes(), model.Counts())
-}
-
-// checkClasses fails if there is nothing that the model could find in d.
-func (a *app) checkClasses(d *dataset.Dataset, model *detector.Model, knownOnly bool) error {
-	var present []string
-	for c, n := range d.Counts() {
-		if n > 0 {
-			present = append(present, d.Classes[c])
+	if f.out != "" {
+		if err := checkOutside(f.out, d.Path); err != nil {
+			return err
+		}
+		if err := a.checkReportFree(f.out); err != nil {
+			return err
 		}
 	}
-	unknown := missingFrom(model.Classes(), present)
-	switch {
-	case len(present) == 0:
-		return fmt.Errorf("%s has no boxes to score", d.Path)
-	case len(unknown) == len(present):
-		return fmt.Errorf("the model and the set share no class: the model has %s; the set has %s", someOf(model.Classes()), someOf(present))
-	case len(unknown) > 0 && knownOnly:
-		a.report.note("leaving out " + textfile.Count(len(unknown), "class") + " that the model lacks: " + someOf(unknown))
-	case len(unknown) > 0:
-		a.report.warn("the model lacks " + textfile.Count(len(unknown), "class") + " of the set, scored 0 unless --known-only is given: " + someOf(unknown))
+	a.describeData(d)
+	runs, opts, err := a.gatherRuns(ctx, f, d)
+	if err != nil {
+		return err
+	}
+	detections := 0
+	for _, found := range runs[0].Found {
+		detections += len(found)
+	}
+	if opts.NoIntervals = f.intervals.value == "never"; f.intervals.value == "auto" && f.out == "" && len(runs) == 1 && detections > quickIntervals {
+		opts.NoIntervals = true
+		a.report.note("leaving out the intervals, which take a while for so many detections; --intervals always gives them")
+	}
+	e, err := report.Measure(ctx, d, runs, opts)
+	if err != nil {
+		return err
+	}
+	if f.out != "" {
+		if err := e.Write(ctx, f.out); err != nil {
+			return err
+		}
+		a.report.note("wrote " + filepath.Join(f.out, reportName))
+	}
+	if a.json {
+		return e.WriteJSON(a.stdout)
+	}
+	return a.printMetrics(e.Metrics, runs)
+}
+
+// checkReportFree fails if dir is a file, or holds an earlier report and --force was not given.
+func (a *app) checkReportFree(dir string) error {
+	if !isFolder(dir) {
+		return a.checkFolderFree(dir)
+	}
+	for _, name := range []string{reportName, "metrics.json", "metrics.csv", "predictions.json"} {
+		if err := a.checkFree(filepath.Join(dir, name)); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// detectWeakly returns even the weak detections in each item of d. It removes from
-// d the items that cannot be scored: unlabelled ones, and those that cannot be read.
-func (a *app) detectWeakly(ctx context.Context, d *dataset.Dataset, model *detector.Model, exact bool) ([][]eval.Detection, error) {
-	var (
-		items   []dataset.Item
-		found   [][]eval.Detection
-		trained atomic.Int64
-	)
-	labelled := slices.DeleteFunc(d.Items, func(it dataset.Item) bool { return it.Unlabelled })
-	err := a.runBatch(ctx, batch{
-		model: model, items: labelled, scan: detector.Options{Threshold: detector.WeakThreshold, Exact: exact},
-		inspect: func(_ int, m *imaging.Image, _ []detector.Detection) error {
-			if model.TrainedOn(m) {
-				trained.Add(1)
-			}
-			return nil
-		},
-		emit: func(i int, s scanned) error {
-			list := make([]eval.Detection, len(s.found))
-			for k, det := range s.found {
-				list[k] = eval.Detection{Class: det.Class, Score: det.Score, Box: det.Box}
-			}
-			items, found = append(items, labelled[i]), append(found, list)
-			return nil
-		},
-	})
-	d.Items = items
-	if n := trained.Load(); n > 0 && err == nil {
-		a.report.warn(fmt.Sprintf("the model was trained on %d of the %s, so these figures flatter it; "+
-			"train with --split train and evaluate with --split test", n, textfile.Count(len(items), "image")))
+// printMetrics prints each run's table, and then the runs side by side.
+func (a *app) printMetrics(metrics []report.Metrics, runs []report.Run) error {
+	// The rare classes are the same for all runs: those of the first that knows its training boxes.
+	var counted report.Run
+	if i := slices.IndexFunc(runs, knowsCounts); i >= 0 {
+		counted = runs[i]
 	}
-	return found, err
+	if len(metrics) == 1 {
+		return metrics[0].WriteTable(a.stdout, counted.Classes, counted.Counts)
+	}
+	var out strings.Builder
+	for _, m := range metrics {
+		out.WriteString(textfile.Printable(m.Name) + "\n")
+		if err := m.WriteTable(&out, counted.Classes, counted.Counts); err != nil {
+			return err
+		}
+		out.WriteString("\n")
+	}
+	fmt.Fprintf(&out, "%13s  %25s  run\n", "mean AP "+string(metrics[0].Protocol), "gain (95% interval)")
+	for i, m := range metrics {
+		gain := ""
+		if m.Gain != nil {
+			gain = m.Gain.String()
+		} else if i > 0 {
+			gain = fmt.Sprintf("%+.3f", m.MAP-metrics[0].MAP)
+		}
+		fmt.Fprintf(&out, "%13.3f  %25s  %s\n", m.MAP, gain, textfile.Printable(m.Name))
+	}
+	return a.print(out.String())
+}
+
+func knowsCounts(r report.Run) bool {
+	return slices.ContainsFunc(r.Counts, func(n int) bool { return n > 0 })
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/detector"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/textfile"
 )
@@ -111,6 +112,45 @@ func (c *cocoWriter) finish() error {
 	}
 	_, err := io.WriteString(c.w, end)
 	return err
+}
+
+// labelCollector keeps detections, to be written as a set's labels.
+type labelCollector struct {
+	set         dataset.Dataset // of the pictures that were read
+	found       [][]dataset.Detection
+	wholePixels bool // as VOC's readers expect
+}
+
+func newLabelCollector(d *dataset.Dataset, wholePixels bool) *labelCollector {
+	return &labelCollector{set: dataset.Dataset{Classes: d.Classes, ClassIDs: d.ClassIDs}, wholePixels: wholePixels}
+}
+
+func (c *labelCollector) add(it *dataset.Item, s scanned) error {
+	item, found := *it, plainDetections(s.found)
+	item.Width, item.Height = s.width, s.height
+	for i, d := range found {
+		b := boxJSON(d.Box)
+		if c.wholePixels {
+			x, y := math.Round(b[0]), math.Round(b[1])
+			b = [4]float64{x, y, math.Round(b[0]+b[2]) - x, math.Round(b[1]+b[3]) - y}
+		}
+		found[i].Box = imaging.Box{X: b[0], Y: b[1], W: b[2], H: b[3]}
+	}
+	c.set.Items, c.found = append(c.set.Items, item), append(c.found, found)
+	return nil
+}
+
+func (*labelCollector) finish() error { return nil }
+
+func (c *labelCollector) labelled() *dataset.Dataset { return c.set.WithDetections(c.found) }
+
+// plainDetections returns detections without their parts.
+func plainDetections(found []detector.Detection) []dataset.Detection {
+	list := make([]dataset.Detection, len(found))
+	for i, d := range found {
+		list[i] = dataset.Detection{Class: d.Class, Score: d.Score, Box: d.Box}
+	}
+	return list
 }
 
 // missingFrom returns those of names that are not in have.

@@ -116,7 +116,7 @@ func (a *app) train(cmd *cobra.Command, f *trainFlags) (err error) {
 	}
 	defer func() { err = run.close(err) }()
 
-	a.describeData(d)
+	a.summariseData(d)
 	if len(opts.Classes) == 0 {
 		if opts.Classes = mostFrequent(d, f.maxClasses); opts.Classes != nil {
 			a.report.note("keeping the " + textfile.Count(len(opts.Classes), "class") + " with the most boxes")

@@ -1,0 +1,295 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hierdet/hdet/eval"
+	"github.com/hierdet/hdet/internal/textfile"
+)
+
+func (e *Evaluation) several() bool { return len(e.runs) > 1 }
+
+// subject returns the run that advice is about: the last.
+func (e *Evaluation) subject() *Metrics { return &e.Metrics[len(e.Metrics)-1] }
+
+// of adds a run's name to a title, if there are several runs.
+func (e *Evaluation) of(title string, run int) string {
+	if !e.several() {
+		return title
+	}
+	return title + ": " + e.runs[run].Name
+}
+
+func (e *Evaluation) page(ctx context.Context) (*Page, error) {
+	d, m, last := e.set, e.subject(), len(e.runs)-1
+	boxes := 0
+	for _, c := range m.Classes {
+		boxes += c.Boxes
+	}
+	p := &Page{Title: m.Name + " on " + d.Name}
+	if e.several() {
+		p.Title = fmt.Sprintf("%s against %s on %s", m.Name, e.runs[0].Name, d.Name)
+	}
+	if last > 1 {
+		p.Title = fmt.Sprintf("%d runs on %s", last+1, d.Name)
+	}
+	p.Subtitle = fmt.Sprintf("%s, %s and %s of the %s. AP follows the protocol %s. Ranges are 95%% bootstrap intervals over images.",
+		textfile.Count(m.Images, "image"), textfile.Count(boxes, "box"), textfile.Count(len(m.Classes), "class"), part(d.Split), m.Protocol.Label())
+	p.Sections = []Section{
+		e.summary(),
+		{Title: e.of("What to do next", last), Blocks: []Block{e.advice()}},
+		{Title: "Curves", Blocks: []Block{e.curves()}},
+		{
+			Title: "Classes", Blocks: []Block{e.classTable()},
+			Text: "Weakest first; click a heading to sort. The best threshold is that of the highest F1 on these images. AUROC is for " +
+				"telling whether an image holds the class. With only a few test boxes, even the interval is too narrow.",
+		},
+		{
+			Title: "Errors", Blocks: []Block{e.errorTable()},
+			Text: "Counted at each run's threshold, at IoU 0.5. Wrong place: near a box of its class (IoU 0.1 to 0.5). Wrong sibling: on a box of " +
+				"another class of its group in the tree. Wrong class: on any other box. Duplicate: on a box already found. Background: on no box. Miss: a box not found.",
+		},
+	}
+	for run := range slices.Backward(e.runs) {
+		galleries, err := e.galleries(ctx, run)
+		if err != nil {
+			return nil, err
+		}
+		p.Sections = append(p.Sections,
+			Section{Title: e.of("Worst mistakes", run), Blocks: galleries, Folded: run != last},
+			Section{Title: e.of("Confusion", run), Blocks: []Block{e.confusion(run)}, Folded: run != last})
+		if len(e.runs[run].Groups) > 0 {
+			p.Sections = append(p.Sections, Section{
+				Title: e.of("The tree", run), Blocks: []Block{e.tree(run)}, Folded: run != last,
+				Text: "Each group with the templates that its classes share. A class with few boxes borrows from its group.",
+			})
+		}
+	}
+	return p, nil
+}
+
+func part(split string) string {
+	if split == "" {
+		return "whole set"
+	}
+	return split + " split"
+}
+
+func (e *Evaluation) summary() Section {
+	m, first := e.subject(), &e.Metrics[0]
+	s := Section{Title: "Summary"}
+	if len(e.opts.Notes) > 0 {
+		s.Blocks = append(s.Blocks, List(e.opts.Notes))
+	}
+	protocol, rareTitle := string(m.Protocol), textfile.Count(len(m.RareClasses), "rare class")
+	figures := Figures{{e.of("Mean AP ("+protocol+")", len(e.runs)-1), figure(m.MAP), m.Interval.String()}}
+	gain := func(label string, d *eval.Difference) {
+		if v := Gain(d).view(); d != nil {
+			figures = append(figures, Figure{label, v.Text, v.Note})
+		}
+	}
+	if gain("Gain over "+first.Name, m.Gain); m.RareMAP != nil {
+		figures = append(figures, Figure{"AP (" + protocol + ") of " + rareTitle, figure(*m.RareMAP), m.Rare.Interval.String()})
+		gain("Gain on rare classes", m.Rare.Gain)
+		s.Text = fmt.Sprintf("A rare class has %d or fewer training boxes.", eval.RareBoxes)
+	}
+	used := m.Analysis.Used
+	at := fmt.Sprintf("at the threshold %.3g", used.Threshold)
+	s.Blocks = append(s.Blocks, append(figures, Figure{"Precision", figure(used.Precision), at}, Figure{"Recall", figure(used.Recall), at}))
+	if e.several() {
+		t := Table{Columns: []string{"Run", "Mean AP (" + protocol + ")", "Gain", "Rare AP (" + protocol + ")", "Rare gain"}}
+		for _, m := range e.Metrics {
+			t.Rows = append(t.Rows, []Cell{Text(m.Name), Number(m.MAP, m.Interval), Gain(m.Gain), optional(m.RareMAP, m.Rare.Interval), Gain(m.Rare.Gain)})
+		}
+		s.Blocks = append(s.Blocks, t.trimmed())
+	}
+	if m.Stats != nil {
+		t := Table{Columns: append([]string{"COCO's figures"}, eval.COCOStatNames()...)}
+		for _, m := range e.Metrics {
+			row := []Cell{Text(m.Name)}
+			for _, v := range m.Stats {
+				if row = append(row, Number(v, nil)); v < 0 {
+					row[len(row)-1] = Cell{}
+				}
+			}
+			t.Rows = append(t.Rows, row)
+		}
+		s.Blocks = append(s.Blocks, t)
+	}
+	return s
+}
+
+func optional(v *float64, interval *eval.Interval) Cell {
+	if v == nil {
+		return Cell{}
+	}
+	return Number(*v, interval)
+}
+
+// trimmed returns the table without its empty columns.
+func (t Table) trimmed() Table {
+	for column := range slices.Backward(t.Columns) {
+		if len(t.Rows) > 0 && !slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[column].text != "" || row[column].value != nil }) {
+			t.Columns = slices.Delete(t.Columns, column, column+1)
+			for i, row := range t.Rows {
+				t.Rows[i] = slices.Delete(row, column, column+1)
+			}
+		}
+	}
+	return t
+}
+
+func (e *Evaluation) trainedCell(class string) Cell {
+	if e.trained == nil {
+		return Cell{}
+	}
+	return Count(e.trained[class])
+}
+
+// thresholdCells returns a class's best threshold, and its precision and recall there.
+func thresholdCells(best *eval.OperatingPoint) []Cell {
+	if best == nil {
+		return make([]Cell, 3)
+	}
+	threshold := Number(best.Threshold, nil)
+	if best.Threshold > 0 && best.Threshold < 0.001 {
+		threshold.text = "<0.001"
+	}
+	return []Cell{threshold, Number(best.Precision, nil), Number(best.Recall, nil)}
+}
+
+func (e *Evaluation) classTable() Table {
+	m, last := e.subject(), len(e.runs)-1
+	t := Table{Columns: []string{"Class"}}
+	for run := range e.runs {
+		t.Columns = append(t.Columns, e.of("AP ("+string(m.Protocol)+")", run), e.of("Gain", run))
+	}
+	t.Columns = append(t.Columns, "Test boxes", "Training boxes", e.of("Precision by recall", last), "AUROC", "Best threshold", "Precision there", "Recall there")
+	order := make([]int, len(m.Classes))
+	for c := range order {
+		order[c] = c
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(m.Classes[a].AP, m.Classes[b].AP) })
+	for _, c := range order {
+		class, a := m.Classes[c], m.Analysis.Classes[c]
+		row := []Cell{Text(class.Name)}
+		for _, run := range e.Metrics {
+			row = append(row, Number(run.Classes[c].AP, run.Classes[c].Interval), Gain(run.Classes[c].Gain))
+		}
+		row = append(row, Count(class.Boxes), e.trainedCell(class.Name), thumbnail(a.Precision), optional(a.AUROC, nil))
+		t.Rows = append(t.Rows, append(row, thresholdCells(a.Best)...))
+	}
+	return t.trimmed()
+}
+
+// spreadsheet returns metrics.csv: a row for each class of each run.
+func (e *Evaluation) spreadsheet() Table {
+	t := Table{Columns: []string{"class", "run", "protocol", "ap", "gain", "boxes", "training_boxes", "recall", "auroc", "best_threshold", "best_precision", "best_recall"}}
+	for _, kind := range eval.ErrorKinds() {
+		t.Columns = append(t.Columns, string(kind))
+	}
+	for _, m := range e.Metrics {
+		for c, class := range m.Classes {
+			a := m.Analysis.Classes[c]
+			t.Rows = append(t.Rows, slices.Concat([]Cell{
+				Text(class.Name), Text(m.Name), Text(string(m.Protocol)), Number(class.AP, class.Interval), Gain(class.Gain),
+				Count(class.Boxes), e.trainedCell(class.Name), Number(class.Recall, nil), optional(a.AUROC, nil),
+			}, thresholdCells(a.Best), errorCells(a.Errors)))
+		}
+	}
+	return t
+}
+
+func errorCells(counts eval.ErrorCounts) (cells []Cell) {
+	for _, kind := range eval.ErrorKinds() {
+		cells = append(cells, Count(counts[kind]))
+	}
+	return cells
+}
+
+func spelled(kind eval.ErrorKind) string { return strings.ReplaceAll(string(kind), "_", " ") }
+
+func (e *Evaluation) errorTable() Table {
+	t := Table{Columns: []string{"Error"}, Rows: [][]Cell{{Text("threshold")}}}
+	for _, kind := range eval.ErrorKinds() {
+		t.Rows = append(t.Rows, []Cell{Text(spelled(kind))})
+	}
+	for _, m := range e.Metrics {
+		t.Columns = append(t.Columns, m.Name)
+		for i, cell := range append([]Cell{Number(m.Analysis.Used.Threshold, nil)}, errorCells(m.Analysis.Errors)...) {
+			t.Rows[i] = append(t.Rows[i], cell)
+		}
+	}
+	return t
+}
+
+// matrixClasses is the most classes that a confusion matrix shows.
+const matrixClasses = 38
+
+func (e *Evaluation) confusion(run int) Matrix {
+	cells := e.Metrics[run].Analysis.Confusion
+	m := Matrix{
+		Name: numbered("confusion", run), Title: "Confusion matrix", RowTitle: "labelled", ColumnTitle: "detected",
+		Note: "Each labelled box counts once. The last column holds those that were not detected, and the last row the false alarms that took no box.",
+	}
+	mixed, all := map[string]int{}, map[string]int{}
+	var names []string
+	for _, c := range cells {
+		for _, name := range []string{c.Labelled, c.Detected} {
+			if name != "" && all[name] == 0 {
+				names = append(names, name)
+			}
+			if all[name] += c.Count; c.Labelled != c.Detected && c.Labelled != "" && c.Detected != "" {
+				mixed[name] += c.Count
+			}
+		}
+	}
+	if len(names) > matrixClasses {
+		m.Note += fmt.Sprintf(" Of %d classes, these are the %d most often confused; metrics.json has every cell.", len(names), matrixClasses)
+		slices.SortStableFunc(names, func(a, b string) int { return cmp.Or(mixed[b]-mixed[a], all[b]-all[a]) })
+		names = names[:matrixClasses]
+	}
+	// Siblings stand together, so that their confusion shows as a block.
+	byGroup := slices.Concat(e.siblings()...)
+	slices.SortFunc(names, func(a, b string) int {
+		return cmp.Or(slices.Index(byGroup, a)-slices.Index(byGroup, b), cmp.Compare(a, b))
+	})
+	names = append(names, "")
+	for range names {
+		m.Counts = append(m.Counts, make([]int, len(names)))
+	}
+	for _, c := range cells {
+		if row, column := slices.Index(names, c.Labelled), slices.Index(names, c.Detected); row >= 0 && column >= 0 {
+			m.Counts[row][column] = c.Count
+		}
+	}
+	names[len(names)-1] = "(background)"
+	m.Rows, m.Columns = names, names
+	return m
+}
+
+func (e *Evaluation) tree(run int) Gallery {
+	r, g := e.runs[run], Gallery{Wide: true}
+	aps, trained := map[string]string{}, map[string]string{}
+	for _, c := range e.Metrics[run].Classes {
+		aps[c.Name] = ", AP " + figure(c.AP)
+	}
+	for c := range min(len(r.Classes), len(r.Counts)) {
+		trained[r.Classes[c]] = " (" + textfile.Count(r.Counts[c], "box") + ")"
+	}
+	for i, group := range r.Groups {
+		card := Card{Title: fmt.Sprintf("Group %d", i+1)}
+		if r.Templates != nil {
+			card.Pictures = r.Templates(i)
+		}
+		for _, name := range group {
+			card.Lines = append(card.Lines, name+trained[name]+aps[name])
+		}
+		g.Cards = append(g.Cards, card)
+	}
+	return g
+}

@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/filetree"
+	"github.com/hierdet/hdet/internal/textfile"
+)
+
+type checkFlags struct {
+	data   dataFlags
+	out    string
+	strict bool
+}
+
+func (a *app) dataCheckCommand() *cobra.Command {
+	f := checkFlags{data: dataFlags{picturesOptional: true}}
+	cmd := &cobra.Command{
+		Use:     "check D",
+		Short:   "Count a data set's images, boxes and classes, and list its problems",
+		Long:    "Read a data set as training would. Print its counts, its long tail and its box sizes,\nand each problem with its file, its line and what was done about it.",
+		Example: "  hdet data check photos --out sheets",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.data.argument(args); err != nil {
+				return err
+			}
+			return a.dataCheck(cmd.Context(), &f)
+		},
+	}
+	f.data.register(cmd.Flags(), "")
+	cmd.Flags().StringVar(&f.out, "out", "", "also draw contact sheets of each class's crops into `DIR`")
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail if there is any problem")
+	return cmd
+}
+
+func (a *app) dataCheck(ctx context.Context, f *checkFlags) error {
+	s, rows, err := a.surveyData(ctx, &f.data)
+	if err != nil {
+		return err
+	}
+	if f.out != "" {
+		if err := checkOutside(f.out, s.Path); err != nil {
+			return err
+		}
+		if err := a.drawContactSheets(ctx, f.out, s, rows()); err != nil {
+			return err
+		}
+	}
+	if a.json {
+		err = writeJSON(a.stdout, s)
+	} else {
+		err = a.print(describeCheck(s))
+	}
+	for _, p := range s.Problems {
+		if p.Unreadable {
+			a.reportUnreadable(p)
+		}
+	}
+	if err == nil && f.strict && len(s.Problems) > 0 {
+		err = fmt.Errorf("%s has %s", s.Path, textfile.Count(len(s.Problems), "problem"))
+	}
+	return err
+}
+
+// surveyData reads a set of boxes, or else one with a label for each item. It returns its
+// summary, and a function that chooses its crops.
+func (a *app) surveyData(ctx context.Context, f *dataFlags) (*dataSummary, func() map[string][]crop, error) {
+	opts, err := a.dataOptions(f)
+	if err != nil {
+		return nil, nil, err
+	}
+	d, noBoxes := dataset.Open(ctx, f.name, opts)
+	if noBoxes == nil {
+		return countData(d), func() map[string][]crop { return boxCrops(d) }, nil
+	} else if !errors.Is(noBoxes, dataset.ErrNoLabels) {
+		return nil, nil, noBoxes
+	}
+	examples, err := dataset.OpenExamples(ctx, f.name, opts)
+	// Loose photos, or one folder of them, have no labels of either kind.
+	if errors.Is(err, dataset.ErrNoExamples) || err == nil && examples.Format == "folders" && (len(examples.Classes) < 2 || len(examples.Classes) == len(examples.Items)) {
+		err = noBoxes
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if examples.Format == "folders" {
+		a.report.note("found no boxes, so each folder is taken for a class")
+	}
+	return countExamples(ctx, examples), func() map[string][]crop { return exampleCrops(examples) }, ctx.Err()
+}
+
+func countExamples(ctx context.Context, e *dataset.Examples) *dataSummary {
+	s := newDataSummary(e.Path, e.Format, e.Split, e.Splits, e.Problems)
+	s.ofExamples, s.Images = true, len(e.Items)
+	for _, it := range e.Items {
+		if s.Classes[e.Classes[it.Class]]++; !filetree.IsPicture(it.Path) || ctx.Err() != nil {
+			continue
+		}
+		if _, err := imaging.LoadHeader(it.Path); err != nil {
+			s.Problems = append(s.Problems, dataset.Problem{File: it.Path, Message: strings.TrimPrefix(err.Error(), it.Path+": "), Action: "picture not used", Unreadable: true})
+		}
+	}
+	return s
+}
+
+// byCount returns the classes, commonest first.
+func (s *dataSummary) byCount() []string {
+	return slices.SortedFunc(maps.Keys(s.Classes), func(a, b string) int { return cmp.Or(s.Classes[b]-s.Classes[a], cmp.Compare(a, b)) })
+}
+
+func describeCheck(s *dataSummary) string {
+	lines := append([]string{s.headline()}, s.details()...)
+	if len(s.Splits) > 0 {
+		lines = append(lines, "  splits: "+strings.Join(s.Splits, ", "))
+	}
+	const barWidth = 24
+	classes := s.byCount()
+	lines = append(lines, "", fmt.Sprintf("%8s  %*s  class", s.unit(), barWidth, ""))
+	for _, name := range classes {
+		most := s.Classes[classes[0]]
+		lines = append(lines, fmt.Sprintf("%8d  %-*s  %s", s.Classes[name], barWidth, strings.Repeat("#", (barWidth*s.Classes[name]+most-1)/most), name))
+	}
+	lines = append(lines, "")
+	alike := map[string]int{}
+	for _, p := range s.Problems {
+		lines = append(lines, p.String())
+		alike[p.Action]++
+	}
+	lines = append(lines, textfile.Count(len(s.Problems), "problem"))
+	for _, action := range slices.Sorted(maps.Keys(alike)) {
+		lines = append(lines, fmt.Sprintf("%8d  %s", alike[action], action))
+	}
+	var out strings.Builder
+	for _, line := range lines {
+		out.WriteString(textfile.Printable(line) + "\n")
+	}
+	return out.String()
+}
