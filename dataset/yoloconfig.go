@@ -64,7 +64,14 @@ func parseDataYAML(file string, text []byte) (*yoloConfig, error) {
 	}
 	// Nodes keep a name such as "no" or "007" as it was written, and leave aliases unexpanded.
 	var top map[string]yaml.Node
-	if err := yaml.Unmarshal(text, &top); err != nil {
+	err := yaml.Unmarshal(text, &top)
+	deep := err != nil && strings.Contains(err.Error(), "exceeded max depth") // the parser's own limit is far higher
+	for _, node := range top {
+		deep = deep || nestsOver(&node, textfile.MaxDepth-1)
+	}
+	if deep {
+		return nil, flaw(file, 0, "nesting is over the limit of %d deep", textfile.MaxDepth)
+	} else if err != nil {
 		return nil, flaw(file, 0, "broken YAML: %s", textfile.Name(strings.TrimPrefix(err.Error(), "yaml: ")))
 	}
 	c.path, c.poses = top["path"].Value, top["kpt_shape"].Kind != 0
@@ -85,7 +92,6 @@ func parseDataYAML(file string, text []byte) (*yoloConfig, error) {
 			if i%2 == 0 {
 				continue
 			}
-			var err error
 			if index, err = strconv.Atoi(names.Content[i-1].Value); err != nil || index < 0 || index > maxCoordinate {
 				return nil, flaw(file, node.Line, "%.40q is not the number of a class", names.Content[i-1].Value)
 			}
@@ -95,6 +101,10 @@ func parseDataYAML(file string, text []byte) (*yoloConfig, error) {
 		}
 	}
 	return c, nil
+}
+
+func nestsOver(n *yaml.Node, depth int) bool {
+	return len(n.Content) > 0 && (depth == 0 || slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return nestsOver(child, depth-1) }))
 }
 
 // yoloConfigIn returns the names that a folder's files agree on, or nil.

@@ -30,9 +30,9 @@ def png(width: int, height: int) -> bytes:
 
 
 def matlab_bomb() -> bytes:
-    """Returns two compressed variables that declare 3 GiB each."""
-    variable = zlib.compress(struct.pack("<II", 14, 3 << 30) + bytes(64)).ljust(4 << 20, b"\0")
-    return b"MATLAB 5.0 MAT-file".ljust(124) + b"\x00\x01IM" + 2 * (struct.pack("<II", 15, len(variable)) + variable)
+    """Returns a compressed variable that declares as much as it can."""
+    variable = zlib.compress(struct.pack("<II", 14, 2**32 - 1) + bytes(64)).ljust(5 << 20, b"\0")
+    return b"MATLAB 5.0 MAT-file".ljust(124) + b"\x00\x01IM" + struct.pack("<II", 15, len(variable)) + variable
 
 
 def cases() -> list[Case]:
@@ -47,7 +47,7 @@ def cases() -> list[Case]:
         Case("5 GiB of XML", {"l.xml": b"<annotations>"}, "4 GiB", "l.xml"),
         Case("5 GiB of CSV", {"l.csv": header}, "4 GiB", "l.csv"),
         Case("5 GiB of YOLO", {"a.txt": b"0 .5 .5 .1 .1\n"}, "4 GiB", "a.txt"),
-        Case("MATLAB that inflates to 6 GiB", {"sun09_groundTruth.mat": matlab_bomb()}, "4 GiB"),
+        Case("MATLAB that inflates past 4 GiB", {"sun09_groundTruth.mat": matlab_bomb()}, "4 GiB"),
         Case("JSON 10,000,000 deep", {"l.json": coco + b'"info": ' + b"[" * 10**7}, "200 deep"),
         Case("XML 10,000,000 deep", {"a.xml": b"<annotation>" + b"<a>" * 10**7}, "200 deep"),
         Case("YAML 1,000,000 deep", yolo | {"data.yaml": b"names: " + b"[" * 10**6}, "200 deep"),

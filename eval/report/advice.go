@@ -60,7 +60,7 @@ func commonestError(a *eval.Analysis) string {
 		}
 		remedy = fmt.Sprintf("Of those, %d are not found at any score; the others score too low or are taken for another class. %s", unseen, remedy)
 	}
-	return fmt.Sprintf("The commonest error is “%s”: %d of %d. %s", spelled(kind), a.Errors[kind], len(a.Mistakes), remedy)
+	return fmt.Sprintf("The commonest error is “%s”: %d of all %d errors. %s", spelled(kind), a.Errors[kind], len(a.Mistakes), remedy)
 }
 
 func missingLabels(a *eval.Analysis) string {
