@@ -2,7 +2,6 @@ package star
 
 import (
 	"image"
-	"math"
 
 	"github.com/hierdet/hdet/internal/kernel"
 )
@@ -65,8 +64,9 @@ func (c *cascade) roots(s *star, coarse *level, area image.Rectangle) kernel.Mat
 	return scores.Slice(0, area.Dy(), 0, area.Dx())
 }
 
-// scan appends the peaks of a star's root within a piece that pass every stage.
-func (c *cascade) scan(dst []window, p *Plan, pyr *pyramid, index int, pc piece) []window {
+// scan appends the peaks of a star's root within a piece that pass every stage and
+// end above least.
+func (c *cascade) scan(dst []window, p *Plan, pyr *pyramid, index int, pc piece, least float32) []window {
 	s, coarse := &p.stars[index], &pyr.levels[pc.level]
 	area := pc.roots.Intersect(coarse.windows(s.Root.Cols, s.Root.Rows))
 	if pc.level < s.firstLevel || area.Empty() {
@@ -82,7 +82,7 @@ func (c *cascade) scan(dst []window, p *Plan, pyr *pyramid, index int, pc piece)
 			sum += s.draft.parts[i].score(fine, x, y)
 			passed = sum > s.Cascade[i+1]
 		}
-		if passed {
+		if passed && sum > least {
 			dst = append(dst, window{sum, int32(index), int32(pc.level), int32(x), int32(y)})
 		}
 	}
@@ -97,36 +97,4 @@ func (c *cascade) sums(p *Plan, pyr *pyramid, w window) []float32 {
 		sums = append(sums, sums[i]+s.draft.parts[i].score(&pyr.levels[int(w.level)-pyr.perOctave], x, y))
 	}
 	return sums
-}
-
-// climb returns the best of a window and of those around a survivor at a level, whose
-// chain must be in memory: its four neighbours on its own level, and on another the
-// four whose centres are nearest to its own.
-func (c *cascade) climb(best window, p *Plan, pyr *pyramid, from window, level int) window {
-	s, coarse := &p.stars[from.star], &pyr.levels[level]
-	own := level == int(from.level)
-	area := image.Rect(int(from.x), int(from.y), int(from.x)+1, int(from.y)+1).Inset(-1)
-	if !own {
-		x, y := s.Root.box(area.Min.Add(image.Pt(1, 1)), pyr.levels[from.level].pitch/coarse.pitch).Centre()
-		area.Min = image.Pt(int(math.Floor(x-float64(s.Root.Cols)/2)), int(math.Floor(y-float64(s.Root.Rows)/2)))
-		area.Max = area.Min.Add(image.Pt(2, 2))
-	}
-	if area = area.Intersect(coarse.windows(s.Root.Cols, s.Root.Rows)); area.Empty() {
-		return best
-	}
-	scores, fine := c.roots(s, coarse, area), &pyr.levels[level-pyr.perOctave]
-	for i := range count(area) {
-		u, v := i%area.Dx(), i/area.Dx()
-		w := window{p.bias(s, level) + scores.Row(v)[u], from.star, int32(level), int32(area.Min.X + u), int32(area.Min.Y + v)}
-		if own && (w.x == from.x) == (w.y == from.y) {
-			continue
-		}
-		for k := range s.draft.parts {
-			w.score += s.draft.parts[k].score(fine, int(w.x), int(w.y))
-		}
-		if p.beats(w, best) {
-			best = w
-		}
-	}
-	return best
 }

@@ -2,7 +2,6 @@ package star
 
 import (
 	"math"
-	"slices"
 	"testing"
 )
 
@@ -43,15 +42,17 @@ func TestSurvivorsClimbToLevelsThatAreNotScanned(t *testing.T) {
 			t.Fatalf("%+v was scanned", w)
 		}
 	}
-	climbed := slices.Clone(d.windows)
-	if err := d.climbAll(t.Context(), climbed); err != nil {
+	exact := scanAll(t, NewPlan(m).NewDetector(1), picture, true)
+	if err := d.climbAll(t.Context()); err != nil {
 		t.Fatal(err)
 	}
+	climbed := d.windows
 	moved := 0
 	for i, to := range climbed {
-		from := d.windows[i]
-		if to.score < from.score || d.rootBox(to).IoU(d.rootBox(from)) < 0.5 {
-			t.Fatalf("%+v climbed to %+v", from, to)
+		from := d.origins[i]
+		start, end := exact[window{0, from.star, from.level, from.x, from.y}], exact[window{0, to.star, to.level, to.x, to.y}]
+		if end < start-0.02 || math.Abs(float64(to.score-end)) > 0.02 || d.rootBox(to).IoU(d.rootBox(from)) < 0.5 {
+			t.Fatalf("%+v, truly %g, climbed to %+v, truly %g", from, start, to, end)
 		}
 		moved += int(to.level % 2)
 	}

@@ -33,13 +33,13 @@ type Detector struct {
 	pieces  []piece
 	bundles []int
 
-	windows             []window
-	survivors, climbers []window // where each climb started, and the best that it has met
-	suppressor          suppressor
-	placements          []placement
-	placed              []image.Point
-	boxes               []imaging.Box
-	found               []Found
+	windows    []window
+	origins    []window // where the latest climb started
+	suppressor suppressor
+	placements []placement
+	placed     []image.Point
+	boxes      []imaging.Box
+	found      []Found
 }
 
 // NewDetector returns a Detector that divides each picture among jobs goroutines.
@@ -56,35 +56,57 @@ func (p *Plan) NewDetector(jobs int) *Detector {
 // Detect returns the detections whose probability is at least threshold, best first.
 // A model without a cascade is always exact. The result is valid until the next call.
 func (d *Detector) Detect(ctx context.Context, picture *imaging.Image, threshold float64, exact bool) ([]Found, error) {
+	err := d.propose(ctx, picture, threshold, exact)
+	if err == nil && !d.exact {
+		err = d.climbAll(ctx)
+	}
+	if err == nil {
+		err = d.conclude(ctx, threshold)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d.found, nil
+}
+
+// propose sets d.windows to those that may be detections.
+func (d *Detector) propose(ctx context.Context, picture *imaging.Image, threshold float64, exact bool) error {
 	d.exact = exact || d.projection == nil
 	for class := range d.least {
 		d.least[class] = d.model.Mixtures[class].least(threshold)
 	}
 	d.pyramid.reset(picture, d.Plan, d.exact)
-	if err := d.scan(ctx); err != nil {
-		return nil, err
+	err := d.scan(ctx)
+	if err == nil && !d.exact {
+		// A sketch's scores are too rough to choose between the components of a class.
+		d.suppress(d.byStarAndScore, func(w window) int { return int(w.star) })
 	}
-	bounds := picture.Bounds()
+	return err
+}
+
+// conclude turns d.windows into d.found. As in voc-release5's evaluation, boxes are
+// suppressed before regression and after it.
+func (d *Detector) conclude(ctx context.Context, threshold float64) error {
+	class := func(w window) int { return d.stars[w.star].class }
+	d.suppress(d.byClassAndScore, class)
 	if !d.exact {
-		d.suppress(bounds, d.byStarAndScore, func(w window) int { return int(w.star) })
-		if err := d.climbAll(ctx, d.windows); err != nil {
-			return nil, err
+		if err := d.climbAll(ctx); err != nil {
+			return err
 		}
+		d.suppress(d.byClassAndScore, class)
 	}
-	// As in voc-release5's evaluation, boxes are suppressed before regression and after it.
-	d.suppress(bounds, d.byClassAndScore, func(w window) int { return d.stars[w.star].class })
-	if err := d.placeAll(ctx, d.windows); err != nil {
-		return nil, err
+	if err := d.placeAll(ctx); err != nil {
+		return err
 	}
-	d.report(bounds, threshold)
-	return d.found, nil
+	d.report(d.pyramid.picture.Image().Bounds(), threshold)
+	return nil
 }
 
 // suppress drops each window that is covered by a better one of its kind, given an
 // order that sorts by kind first.
-func (d *Detector) suppress(bounds imaging.Box, order func(a, b window) int, kind func(window) int) {
+func (d *Detector) suppress(order func(a, b window) int, kind func(window) int) {
 	slices.SortFunc(d.windows, order)
-	kept, last := d.windows[:0], -1
+	kept, last, bounds := d.windows[:0], -1, d.pyramid.picture.Image().Bounds()
 	for _, w := range d.windows {
 		if d.admit(&last, kind(w), d.rootBox(w).Intersect(bounds), bounds) {
 			kept = append(kept, w)
@@ -98,11 +120,6 @@ func (p *Plan) byStarAndScore(a, b window) int {
 		return int(a.star - b.star)
 	}
 	return p.byClassAndScore(a, b)
-}
-
-// beats reports whether a comes before b, which is of the same star or has a forbidden score.
-func (p *Plan) beats(a, b window) bool {
-	return a.score > b.score || a.score == b.score && p.byClassAndScore(a, b) < 0
 }
 
 // byClassAndScore is a total order, so that no result depends on the order of pieces.
@@ -130,18 +147,18 @@ func (d *Detector) rootBox(w window) imaging.Box {
 }
 
 // placeAll sets d.placements to those of the windows.
-func (d *Detector) placeAll(ctx context.Context, windows []window) error {
+func (d *Detector) placeAll(ctx context.Context) error {
 	parts := 0
-	for _, w := range windows {
+	for _, w := range d.windows {
 		parts += len(d.stars[w.star].limbs)
 	}
 	d.placements, d.placed = d.placements[:0], slices.Grow(d.placed[:0], parts)[:parts]
 	free := d.placed
-	for _, w := range windows {
+	for _, w := range d.windows {
 		n := len(d.stars[w.star].limbs)
 		d.placements, free = append(d.placements, placement{window: w, corners: free[:n]}), free[n:]
 	}
-	return d.overChains(ctx, d.placing, len(windows))
+	return d.overChains(ctx, d.placing, len(d.windows))
 }
 
 func (d *Detector) place(worker, i int) error {

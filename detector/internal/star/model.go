@@ -18,10 +18,10 @@
 // The cascade works on a sketch of the pyramid: 15 coordinates of each cell in a learned
 // [Basis]. It scans the roots on five levels of each octave and takes their peaks. It adds
 // one part at a time, over the 8x7 nearest moves, and drops a window as soon as its sum is
-// too low. Each survivor then climbs to the best of its neighbours in place and in scale.
+// too low. Each survivor then climbs to the best of its neighbours in place and in scale,
+// by scores from the whole cells and over all moves. After suppression it climbs again.
 //
-// In both, a window that survives suppression is scored again from the whole cells and
-// over all moves, which also places its parts.
+// In both, a window that is left is scored once more, which also places its parts.
 package star
 
 import (

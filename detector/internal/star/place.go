@@ -20,40 +20,91 @@ type placement struct {
 	corners []image.Point
 }
 
-// placer scores single windows by direct correlation.
+// placer scores a few windows by direct correlation. Their chain must be in memory.
 type placer struct {
-	blocks    [moves * moves]int32
-	responses [moves * moves]float32
+	blocks    [climbSpan * climbSpan]int32
+	responses [climbSpan * climbSpan]float32
+	sums      [climbSide * climbSide]float32
 }
 
-// place sets the score and the parts of a window, whose chain must be in memory.
-func (w *placer) place(dst *placement, p *Plan, pyr *pyramid, exact bool) {
-	s, coarse, fine := &p.stars[dst.star], &pyr.levels[dst.level], &pyr.levels[int(dst.level)-pyr.perOctave]
-	x, y := int(dst.x), int(dst.y)
-	dst.score = p.bias(s, int(dst.level)) + s.rootConstant
-	seen := image.Rect(x, y, x+s.Root.Cols, y+s.Root.Rows).Intersect(image.Rectangle{Max: coarse.size})
-	for row := seen.Min.Y; row < seen.Max.Y; row++ {
-		cells := coarse.cells[coarse.index(seen.Min.X, row)*Channels:][:seen.Dx()*Channels]
-		dst.score += kernel.DotBytes(s.root[((row-y)*s.Root.Cols+seen.Min.X-x)*Channels:], cells)
+const (
+	climbSide = 3                       // most windows along a side of an area that is scored at once
+	climbSpan = 2*(climbSide-1) + moves // the places that a part of theirs can take
+)
+
+// rootScore returns the score of a window without its parts.
+func (p *Plan) rootScore(s *star, pyr *pyramid, level int, at image.Point) float32 {
+	coarse, score := &pyr.levels[level], p.bias(s, level)+s.rootConstant
+	seen := image.Rectangle{at, at.Add(image.Pt(s.Root.Cols, s.Root.Rows))}.Intersect(image.Rectangle{Max: coarse.size})
+	for y := seen.Min.Y; y < seen.Max.Y; y++ {
+		cells := coarse.cells[coarse.index(seen.Min.X, y)*Channels:][:seen.Dx()*Channels]
+		score += kernel.DotBytes(s.root[((y-at.Y)*s.Root.Cols+seen.Min.X-at.X)*Channels:], cells)
 	}
+	return score
+}
+
+// respond computes a part's responses, row by row, wherever the windows of an area may move
+// it, and returns those places.
+func (w *placer) respond(l *limb, fine *level, area image.Rectangle, exact bool) image.Rectangle {
+	places := image.Rectangle{area.Min.Mul(2), area.Max.Mul(2).Sub(image.Pt(1, 1))}.Add(image.Pt(l.X, l.Y)).Inset(-Reach)
+	blocks := w.blocks[:0]
+	for y := places.Min.Y; y < places.Max.Y; y++ {
+		for x := places.Min.X; x < places.Max.X; x++ {
+			blocks = append(blocks, fine.blockAt(x, y))
+		}
+	}
+	if exact {
+		l.bank.CorrelateExactAt(w.responses[:], fine.cells, fine.stride(), blocks)
+	} else {
+		l.bank.CorrelateAt(w.responses[:], fine.cells, fine.stride(), blocks)
+	}
+	return places
+}
+
+// scores returns those of an area's windows, row by row, with 8-bit weights for the parts.
+func (w *placer) scores(p *Plan, pyr *pyramid, s *star, level int, area image.Rectangle) []float32 {
+	sums, cols := w.sums[:count(area)], area.Dx()
+	for k := range sums {
+		sums[k] = p.rootScore(s, pyr, level, area.Min.Add(image.Pt(k%cols, k/cols))) + s.limbConstant
+	}
+	for i := 0; i < len(s.limbs) && len(sums) > 0; i++ {
+		l := &s.limbs[i]
+		places := w.respond(l, &pyr.levels[level-pyr.perOctave], area, false)
+		for x := range cols {
+			var column [climbSpan]float32
+			for y := range places.Dy() {
+				column[y] = bestMove(w.responses[y*places.Dx()+2*x:], &l.across)
+			}
+			for y := range area.Dy() {
+				sums[y*cols+x] += bestMove(column[2*y:], &l.down)
+			}
+		}
+	}
+	return sums
+}
+
+func bestMove(responses []float32, gains *[moves]float32) float32 {
+	best := forbidden
+	for m, response := range (*[moves]float32)(responses) {
+		best = max(best, response+gains[m])
+	}
+	return best
+}
+
+// place sets the score and the parts of a window.
+func (w *placer) place(dst *placement, p *Plan, pyr *pyramid, exact bool) {
+	s, at := &p.stars[dst.star], image.Pt(int(dst.x), int(dst.y))
+	dst.score = p.rootScore(s, pyr, int(dst.level), at)
 	for i := range s.limbs {
 		l := &s.limbs[i]
-		first := image.Pt(2*x+l.X-Reach, 2*y+l.Y-Reach)
-		for m := range w.blocks {
-			w.blocks[m] = fine.blockAt(first.X+m%moves, first.Y+m/moves)
-		}
-		if exact {
-			l.bank.CorrelateExactAt(w.responses[:], fine.cells, fine.stride(), w.blocks[:])
-		} else {
-			l.bank.CorrelateAt(w.responses[:], fine.cells, fine.stride(), w.blocks[:])
-		}
+		places := w.respond(l, &pyr.levels[int(dst.level)-pyr.perOctave], image.Rectangle{at, at.Add(image.Pt(1, 1))}, exact)
 		best, score := 0, forbidden
-		for m, response := range w.responses {
+		for m, response := range w.responses[:moves*moves] {
 			if v := response + l.across[m%moves] + l.down[m/moves]; v > score {
 				best, score = m, v
 			}
 		}
-		dst.corners[i], dst.score = first.Add(image.Pt(best%moves, best/moves)), dst.score+score+l.constant
+		dst.corners[i], dst.score = places.Min.Add(image.Pt(best%moves, best/moves)), dst.score+score+l.constant
 	}
 }
 

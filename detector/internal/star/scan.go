@@ -3,7 +3,6 @@ package star
 import (
 	"context"
 	"image"
-	"slices"
 
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/parallel"
@@ -11,7 +10,7 @@ import (
 
 // climbSlack is how far below its class's least score a survivor of the cascade may be and
 // still climb.
-const climbSlack = 0.2
+const climbSlack = 0.5
 
 // limits bounds the memory of a scan.
 type limits struct {
@@ -30,8 +29,6 @@ type worker struct {
 	placer    placer
 	above     []int32
 	windows   []window
-	// best holds each star's best window, in a survey.
-	best []window
 }
 
 // load computes some chains, starting with the given one.
@@ -137,30 +134,7 @@ func (d *Detector) sweep(w *worker, pieces []piece) {
 func (d *Detector) prune(w *worker, pieces []piece) {
 	for _, pc := range pieces {
 		for star := range d.stars {
-			first, least := len(w.windows), d.least[d.stars[star].class]-climbSlack
-			w.windows = w.cascade.scan(w.windows, d.Plan, &d.pyramid, star, pc)
-			for _, found := range w.windows[first:] {
-				if w.best != nil && d.beats(found, w.best[star]) {
-					w.best[star] = found
-				}
-			}
-			w.windows = w.windows[:first+len(slices.DeleteFunc(w.windows[first:], func(found window) bool { return found.score < least }))]
+			w.windows = w.cascade.scan(w.windows, d.Plan, &d.pyramid, star, pc, d.least[d.stars[star].class]-climbSlack)
 		}
 	}
-}
-
-// climbAll replaces each window by the best of its neighbours.
-func (d *Detector) climbAll(ctx context.Context, windows []window) error {
-	d.survivors, d.climbers = append(d.survivors[:0], windows...), windows
-	return d.overChains(ctx, d.climbing, len(windows))
-}
-
-func (d *Detector) climb(worker, i int) error {
-	from, reach := d.survivors[i], d.levelStep()/2
-	for level := max(int(from.level)-reach, d.stars[from.star].firstLevel); level <= min(int(from.level)+reach, len(d.pyramid.levels)-1); level++ {
-		if d.pyramid.holds(level) {
-			d.climbers[i] = d.workers[worker].cascade.climb(d.climbers[i], d.Plan, &d.pyramid, from, level)
-		}
-	}
-	return nil
 }

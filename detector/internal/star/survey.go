@@ -28,52 +28,49 @@ func (m *Model) Open(basis *Basis) {
 	}
 }
 
-// Survey runs the cascade of a model that is open. It returns the detections in a
+// surveyed is how many windows of each component climb in a survey.
+const surveyed = 6
+
+// Survey runs the cascade of a model that is open. It returns the best detections in a
 // picture, without their parts, and a sample for each component in turn. That is empty if
-// the component has no peak in the picture. The caller may keep both.
+// no peak of the component comes near the floor. The caller may keep both.
 func (d *Detector) Survey(ctx context.Context, picture *imaging.Image) ([]Found, []Sample, error) {
-	for i := range d.workers {
-		d.workers[i].best = slices.Repeat([]window{{score: forbidden}}, len(d.stars))
-		defer func() { d.workers[i].best = nil }()
-	}
-	found, err := d.Detect(ctx, picture, 0, false)
-	if err != nil {
+	if err := d.propose(ctx, picture, 0, false); err != nil {
 		return nil, nil, err
 	}
-	found = slices.Clone(found)
-	for i := range found {
-		found[i].Parts = nil
+	counts := make([]int, len(d.stars))
+	d.windows = slices.DeleteFunc(d.windows, func(w window) bool {
+		counts[w.star]++
+		return counts[w.star] > surveyed
+	})
+	if err := d.climbAll(ctx); err != nil {
+		return nil, nil, err
 	}
-	var best []window
-	for star := range d.stars {
-		top := window{score: forbidden}
-		for i := range d.workers {
-			if w := d.workers[i].best[star]; d.beats(w, top) {
-				top = w
-			}
-		}
-		if top.score > forbidden {
-			best = append(best, top)
-		}
-	}
+	var origins []window
 	samples := make([]Sample, len(d.stars))
+	for i, w := range d.windows {
+		if i == 0 || w.star != d.windows[i-1].star {
+			origins, samples[w.star].Score = append(origins, w), forbidden
+		}
+		if w.score > samples[w.star].Score {
+			origins[len(origins)-1], samples[w.star].Score = d.origins[i], w.score
+		}
+	}
 	summing := parallel.NewLoop(len(d.workers), func(worker, i int) error {
-		if w := best[i]; d.pyramid.holds(int(w.level)) {
+		if w := origins[i]; d.pyramid.holds(int(w.level)) {
 			samples[w.star].Sums = d.workers[worker].cascade.sums(d.Plan, &d.pyramid, w)
 		}
 		return nil
 	})
-	if err := d.overChains(ctx, summing, len(best)); err != nil {
+	if err := d.overChains(ctx, summing, len(origins)); err != nil {
 		return nil, nil, err
 	}
-	if err := d.climbAll(ctx, best); err != nil {
+	if err := d.conclude(ctx, 0); err != nil {
 		return nil, nil, err
 	}
-	if err := d.placeAll(ctx, best); err != nil {
-		return nil, nil, err
-	}
-	for _, p := range d.placements {
-		samples[p.star].Score = p.score
+	found := slices.Clone(d.found)
+	for i := range found {
+		found[i].Parts = nil
 	}
 	return found, samples, nil
 }
