@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/parallel"
 )
@@ -99,7 +101,21 @@ func (b *builder) numberClasses() (map[string]int, error) {
 		return nil, fmt.Errorf("%s: %w", d.Path, errTooManyClasses)
 	}
 	renumberClashes(len(d.ClassIDs), func(i int) *ID { return &d.ClassIDs[i] })
+	d.noteTwins()
 	return classOf, nil
+}
+
+// noteTwins lists classes whose names differ as slips of the hand do. They may be meant: "a" and "A" are two letters.
+func (d *Dataset) noteTwins() {
+	first := map[string]string{}
+	for _, name := range d.Classes {
+		key := strings.ToLower(strings.TrimRight(norm.NFKC.String(name), ".,;\x00"))
+		if twin, seen := first[key]; seen && len(key) > 1 {
+			d.Problems = append(d.Problems, problem(d.Path, 0, "kept apart; --rename merges them", "the classes %q and %q may be one", twin, name))
+		} else {
+			first[key] = name
+		}
+	}
 }
 
 // renumberClashes numbers n things from 1 unless each has an id of its own. Ids

@@ -192,13 +192,15 @@ func TestTablesAsSpreadsheetsSaveThem(t *testing.T) {
 	wantCases(t, func(text string) files { return files{"l.csv": text} }, map[string][]string{
 		"Cats of 2024;;\n\nFile Name;Label;X min;Y min;X max;Y max\n;;;\na.jpg;cat;10,5;20;40;35\n": {" cat{10.5 20 29.5 15}"},
 		"sep=\t\nimage\tlabel\tleft\ttop\twidth\theight\na.jpg\tcat\t10\t20\t30\t15\n":              {cat},
-		"a.jpg,10,20,40,35,cat\n":                         {cat},
-		header + "a.jpg,cat,40,35,10,20\n" + header:       {cat},
-		header + "a.jpg,,,,,\n":                           {""},
-		header + "a.jpg,cat,0.1,0.25,0.4,0.75\n":          {" cat{10 15 30 30}", "read as fractions"},
-		header + "a.jpg,cat,10,5,20,40,35\n":              {"!l.csv:2: the row has 7 cells"},
-		header + "a.jpg,cat,\"1,234\",20,40,35\n":         {`!l.csv:2: column 3: "1,234" could be`},
-		header + "a.jpg,\"cat,1,2,3,4\na.jpg,b,1,2,3,4\n": {"!l.csv:2: a quotation mark is never closed"},
+		"a.jpg,10,20,40,35,cat\n":                                {cat},
+		header + "a.jpg,cat,40,35,10,20\n" + header:              {cat},
+		header + "a.jpg,cat,10,20,40,35\na.jpg,Cat.,10,20,40,35": {cat + " Cat.{10 20 30 15}", `"Cat." and "cat" may be one`},
+		"filename,class,xmin,ymin\na.jpg,cat,1,2\n":              {"!l.csv lacks a header such as"},
+		header + "a.jpg,,,,,\n":                                  {""},
+		header + "a.jpg,cat,0.1,0.25,0.4,0.75\n":                 {" cat{10 15 30 30}", "read as fractions"},
+		header + "a.jpg,cat,10,5,20,40,35\n":                     {"!l.csv:2: the row has 7 cells"},
+		header + "a.jpg,cat,\"1,234\",20,40,35\n":                {`!l.csv:2: column 3: "1,234" could be`},
+		header + "a.jpg,\"cat,1,2,3,4\na.jpg,b,1,2,3,4\n":        {"!l.csv:2: a quotation mark is never closed"},
 	})
 	images := files{
 		"test-annotations-bbox.csv": "ImageID,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\na,/m/01,\"0,1\",0.4,0.25,0.75,1\n",
@@ -250,6 +252,9 @@ func TestRenamingMergesAndRemoves(t *testing.T) {
 	d := photo.with(files{"a.txt": yoloCat + "1" + yoloCat[1:] + "2" + yoloCat[1:], "classes.txt": "cat\ndog\nant\n"}).open(t, Options{Rename: renames})
 	if wantSet(t, d, "a.jpg pet{10 20 30 15} pet{10 20 30 15}", `no class is named "emu"`); len(d.Classes) != 1 {
 		t.Errorf("got the classes %q", d.Classes)
+	}
+	if got, err := parseRenames("f", []byte("To,note,From\npet,,cat\n")); err != nil || len(got) != 1 || got["cat"] != "pet" {
+		t.Errorf("got %v, %v", got, err)
 	}
 	if _, err := parseRenames("f", []byte("a,b\na,c\n")); err == nil || !strings.Contains(err.Error(), `f:2: "a" is renamed both`) {
 		t.Errorf("got %v", err)

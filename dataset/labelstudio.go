@@ -175,11 +175,13 @@ func (s *sheet) studioRegions(r *record, text []byte) (regions []studioRegion, e
 	}
 	byID := map[scalar]int{}
 	for _, result := range all[chosen].Result {
-		if !slices.Contains([]string{"", "rectangle", "polygon", "ellipse", "keypoint", "brush"}, strings.TrimSuffix(result.Type, "labels")) {
+		region := studioRegion{studioSize: result.studioSize}
+		err := json.Unmarshal(result.Value, &region)
+		isShape := slices.Contains([]string{"", "rectangle", "polygon", "ellipse", "keypoint", "brush"}, strings.TrimSuffix(result.Type, "labels"))
+		if !isShape && region.X == "" && region.Points == nil {
 			continue // a choice, a text or a relation
 		}
-		region := studioRegion{studioSize: result.studioSize}
-		if json.Unmarshal(result.Value, &region) != nil {
+		if err != nil {
 			return nil, errors.New(`the "value" of a result is not a region`)
 		}
 		// A shape and its labels may be two results with one id.

@@ -67,7 +67,7 @@ func recognise(head []byte) format {
 		case "annotations":
 			return format{name: "CVAT XML", read: whole(readCVAT)}
 		}
-	case bytes.HasPrefix(head, []byte("{")) && has("shapes", "imagePath", "imageData"):
+	case !bytes.HasPrefix(head, []byte("[")) && has("shapes", "imagePath", "imageData"):
 		return format{name: "labelme JSON", read: whole(readLabelmeJSON), perPicture: true}
 	case bytes.HasPrefix(head, []byte("[")):
 		if has("category_id") {

@@ -32,18 +32,25 @@ func parseRenames(file string, text []byte) (map[string]string, error) {
 			separator, most = candidate, lines
 		}
 	}
-	renames := map[string]string{}
+	renames, header, width := map[string]string{}, [2]int{}, 0
 	err := textfile.Rows(file, text, separator, func(line int, cells []string) error {
 		if strings.HasPrefix(cells[0], "#") || len(renames) == 0 && (len(cells) == 1 || cells[0] == "sep=") {
 			return nil
+		}
+		column := func(names ...string) int {
+			return slices.IndexFunc(cells, func(cell string) bool { return slices.Contains(names, strings.ToLower(cell)) })
+		}
+		if from, to := column("from", "old", "labelname"), column("to", "new", "displayname"); len(renames) == 0 && min(from, to) >= 0 {
+			header, width = [2]int{from, to}, len(cells)
+			return nil
+		}
+		if header[0] != header[1] && len(cells) > max(header[0], header[1]) && len(cells) <= width {
+			cells = []string{cells[header[0]], cells[header[1]]}
 		}
 		if len(cells) < 2 || cells[0] == "" || strings.Join(cells[2:], "") != "" {
 			return flaw(file, line, "expected a class's name and its new name; put quotes around a name that holds %q", separator)
 		}
 		from, to := textfile.Name(cells[0]), textfile.Name(cells[1])
-		if len(renames) == 0 && slices.Contains([]string{"from to", "old new", "labelname displayname"}, strings.ToLower(from+" "+to)) {
-			return nil
-		}
 		if other, given := renames[from]; given && other != to {
 			return flaw(file, line, "%q is renamed both to %q and to %q", from, other, to)
 		}

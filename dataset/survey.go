@@ -197,7 +197,13 @@ func noLabels(root string, files []string, formats []format, errs []error) error
 		}
 	}
 	if len(files) > 0 {
-		return fmt.Errorf("%s: found no labels (%s is not a label file); %w", root, files[0], ErrNoLabels)
+		why := "is not a label file"
+		if isEmpty(files[0]) {
+			why = "is empty"
+		} else if hasExt(files[0], ".csv", ".tsv") {
+			why = "lacks " + tableHeader
+		}
+		return fmt.Errorf("%s: found no labels (%s %s); %w", root, files[0], why, ErrNoLabels)
 	}
 	return fmt.Errorf("%s: found no labels; %w", root, ErrNoLabels)
 }

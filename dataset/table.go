@@ -27,6 +27,8 @@ type columns struct {
 	openImages    bool
 }
 
+const tableHeader = "a header such as filename,class,xmin,ymin,xmax,ymax"
+
 // titleRows is how far down a table's header may be.
 const titleRows = 30
 
@@ -114,7 +116,7 @@ func bareColumns(row []string) (c columns, found bool) {
 func readTable(file string, text []byte) (*sheet, error) {
 	c, found := findColumns(text)
 	if !found {
-		return nil, flaw(file, 0, "found no header such as filename,class,xmin,ymin,xmax,ymax")
+		return nil, flaw(file, 0, "the table lacks %s", tableHeader)
 	}
 	s, number := &sheet{format: "csv", partial: true}, coordinate
 	if c.openImages {

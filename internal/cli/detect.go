@@ -92,13 +92,21 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 	if f.threshold.given && f.threshold.value == 0 {
 		b.scan.Threshold = detector.WeakThreshold
 	}
+	var drawings []string
 	if f.draw != "" {
-		targets, err := a.drawingPaths(f.draw, d.Items)
-		if err != nil {
+		if drawings, err = a.drawingPaths(f.draw, d.Items); err != nil {
 			return err
 		}
-		pen := newPen(model)
-		b.inspect = func(i int, m *imaging.Image, found []detector.Detection) error { return pen.save(targets[i], m, found) }
+	}
+	pen := newPen(model)
+	b.inspect = func(i int, m *imaging.Image, found []detector.Detection) error {
+		if m.Lost.Area() > 0 && len(paths) > 0 { // a set lists this among its problems
+			a.report.warn(fmt.Sprintf("%s is cut short, and %.0f%% of the picture is lost", d.Items[i].Path, 100*m.Lost.Area()/m.Bounds().Area()))
+		}
+		if drawings == nil {
+			return nil
+		}
+		return pen.save(drawings[i], m, found)
 	}
 	if asLabels {
 		kept := newLabelCollector(d, labels.format == "voc")

@@ -200,7 +200,12 @@ func (a *app) detectWeakly(ctx context.Context, d *dataset.Dataset, model *detec
 	found = make([][]eval.Detection, len(d.Items))
 	err = a.runBatch(ctx, batch{
 		model: model, items: items, scan: detector.Options{Threshold: detector.WeakThreshold, Exact: exact},
-		inspect: func(_ int, m *imaging.Image, _ []detector.Detection) error {
+		inspect: func(i int, m *imaging.Image, _ []detector.Detection) error {
+			// What a damaged file has lost cannot be missed. The copy of an item shares its objects.
+			for k := range items[i].Objects {
+				o := &items[i].Objects[k]
+				o.Ignore = o.Ignore || o.Box.Intersect(m.Lost).Area() > o.Box.Area()/4
+			}
 			if model.TrainedOn(m) {
 				trained.Add(1)
 			}
