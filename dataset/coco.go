@@ -111,7 +111,14 @@ func (r *cocoReader) document() error {
 func (r *cocoReader) fields(texts map[string]*string) (id ID, err error) {
 	err = r.json.Object(func(key string) error {
 		if key == "id" {
-			return r.json.Decode(&id)
+			line := r.json.Line()
+			text, err := r.json.Raw()
+			if err == nil {
+				if err = id.UnmarshalJSON(text); err != nil {
+					err = flaw(r.file, line, "%w", err)
+				}
+			}
+			return err
 		}
 		if texts[key] == nil {
 			return r.json.Skip()

@@ -64,12 +64,21 @@ func (id ID) Compare(other ID) int {
 // idTable numbers ids from 0 as they are met.
 type idTable struct {
 	ids    []ID
+	last   int32 // the number that was last looked up
 	byText map[string]int32
 	byKey  map[string]int32 // only of ids that are written otherwise than their keys
 }
 
 func (t *idTable) number(text []byte) int32 {
+	// Annotations mostly follow the order of their images, and a large map is slow to reach.
+	for n := t.last; n < min(t.last+2, int32(len(t.ids))); n++ {
+		if string(t.ids[n]) == string(text) {
+			t.last = n
+			return n
+		}
+	}
 	if n, known := t.byText[string(text)]; known {
+		t.last = n
 		return n
 	}
 	if t.byText == nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -172,10 +173,22 @@ func unquote(quoted []byte) []byte {
 
 // NumberBytes is [Number], and quick for plain decimals.
 func NumberBytes(text []byte) (float64, error) {
+	whole, scale, digits := 0.0, 0.0, 0 // scale is 0 before the point
 	for _, c := range text {
-		if (c < '0' || c > '9') && c != '.' && c != '-' {
+		switch {
+		case c >= '0' && c <= '9':
+			whole, scale, digits = 10*whole+float64(c-'0'), 10*scale, digits+1
+		case c == '.' && scale == 0:
+			scale = 1
+		case c == '.' || c == '-':
+			digits = math.MaxInt32 / 2
+		default:
 			return Number(string(text))
 		}
+	}
+	// Up to 15 digits both numbers are exact, so their quotient is correctly rounded.
+	if digits > 0 && digits <= 15 {
+		return whole / max(scale, 1), nil
 	}
 	if v, err := strconv.ParseFloat(string(text), 64); err == nil {
 		return v, nil

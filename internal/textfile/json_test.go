@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/hierdet/hdet/internal/proptest"
 )
 
 // walk reads an object of lists of {"n": number}, and returns the line of each element.
@@ -67,6 +71,16 @@ func FuzzJSON(f *testing.F) {
 			}
 		} else if located, ok := errors.AsType[*Error](err); !ok || located.Line < 1 || located.Line > 1+bytes.Count(text, []byte("\n")) {
 			t.Fatalf("%v names no line of the file", err)
+		}
+	})
+}
+
+func TestNumberBytesIsNumber(t *testing.T) {
+	proptest.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`-?\d{0,12}[.,]?\d{0,12}\.?`).Draw(t, "text")
+		got, err := NumberBytes([]byte(text))
+		if want, wantErr := Number(text); got != want || (err == nil) != (wantErr == nil) {
+			t.Fatalf("got %v (%v), want %v (%v)", got, err, want, wantErr)
 		}
 	})
 }
