@@ -32,7 +32,7 @@ type Options struct {
 	Levels int
 	// Dataset, if set, holds at least 20 photos like those that the model will meet.
 	Dataset *dataset.Dataset
-	// Photos is the size of the sample, 200 by default.
+	// Photos is the size of the sample, 150 by default.
 	Photos int
 	// Caution sets how many standard deviations below the expected partial score the
 	// cascade drops a window, 1.5 by default. Less is faster and finds less.

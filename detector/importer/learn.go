@@ -14,6 +14,7 @@ const (
 	usualCaution = 1.5
 	// The cascade aims to keep a class's best detections: so many for each photo, or
 	// for each labelled box if that is more. Weaker ones add next to nothing to an AP.
+	// It also aims to keep all that reach the suggested threshold.
 	keptPerPhoto, keptPerBox = 0.5, 4
 )
 
@@ -52,7 +53,7 @@ func learn(content *stored.Detector, photos []photo, o Options) {
 		target := m.Floor
 		if kept := max(int(keptPerPhoto*float64(len(photos))), keptPerBox*boxes); kept < len(scores) {
 			slices.Sort(scores)
-			target = scores[len(scores)-kept]
+			target = min(scores[len(scores)-kept], float64(m.Least(suggestedThreshold)))
 		}
 		for c := range m.Components {
 			var samples []star.Sample

@@ -15,7 +15,7 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
-const usualPhotos, leastPhotos = 200, 20
+const usualPhotos, leastPhotos = 150, 20
 
 // photo is what the open cascade made of an item.
 type photo struct {

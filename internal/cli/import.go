@@ -39,7 +39,7 @@ func (a *app) importCommand() *cobra.Command {
 	f.data.register(flags, "train")
 	flags.StringVar(&f.out, "out", "", "the `FILE` of the model")
 	flags.IntVar(&f.options.Levels, "levels", 0, "scan `N` scales an octave (default the most that a file asks for)")
-	flags.IntVar(&f.options.Photos, "photos", 0, "learn the cascade from `N` photos (default 200)")
+	flags.IntVar(&f.options.Photos, "photos", 0, "learn the cascade from `N` photos (default 150)")
 	flags.Float64Var(&f.options.Caution, "caution", 0, "drop a window `Z` standard deviations short; less is faster and finds less (default 1.5)")
 	return cmd
 }

@@ -12,6 +12,7 @@ import (
 type Detector struct {
 	scanner    *Scanner
 	hearings   []*Hearing
+	judging    *parallel.Loop
 	picture    imaging.Mipmap
 	candidates []Peak
 	verdicts   []Verdict
@@ -25,6 +26,7 @@ func (p *Plan) NewDetector(jobs int) *Detector {
 	for range jobs {
 		d.hearings = append(d.hearings, p.bench.NewHearing())
 	}
+	d.judging = parallel.NewLoop(jobs, d.judge)
 	return d
 }
 
@@ -41,7 +43,7 @@ func (d *Detector) Detect(ctx context.Context, image *imaging.Image, threshold f
 		d.candidates = append(d.candidates, Distinct(ofView)...)
 	}
 	d.verdicts = slices.Grow(d.verdicts[:0], len(d.candidates))[:len(d.candidates)]
-	if err := parallel.For(ctx, len(d.hearings), len(d.candidates), d.judge); err != nil {
+	if err := d.judging.Run(ctx, len(d.candidates)); err != nil {
 		return nil, err
 	}
 	d.found = d.decider.Decide(d.found[:0], d.scanner.model, d.verdicts, threshold)

@@ -47,12 +47,13 @@ type Query struct {
 // Scanner is the scratch space of the scan. It serves one call at a time.
 type Scanner struct {
 	*Plan
-	workers []scanWorker
-	spans   []span
-	limits  []int
-	tiles   []tile
-	query   Query
-	picture *imaging.Mipmap
+	workers  []scanWorker
+	scanning *parallel.Loop
+	spans    []span
+	limits   []int
+	tiles    []tile
+	query    Query
+	picture  *imaging.Mipmap
 }
 
 type scanWorker struct {
@@ -76,6 +77,7 @@ func (p *Plan) NewScanner(jobs int) *Scanner {
 			floors:    make([]float32, views),
 		}
 	}
+	s.scanning = parallel.NewLoop(jobs, s.scanTile)
 	return s
 }
 
@@ -94,7 +96,7 @@ func (s *Scanner) Scan(ctx context.Context, picture *imaging.Mipmap, q Query) ([
 		}
 	}
 	s.tiles = m.appendTiles(s.tiles[:0], s.spans, bounds)
-	if err := parallel.For(ctx, len(s.workers), len(s.tiles), s.scanTile); err != nil {
+	if err := s.scanning.Run(ctx, len(s.tiles)); err != nil {
 		return nil, err
 	}
 	peaks := s.workers[0].peaks

@@ -58,6 +58,8 @@ func (p *Plan) NewDetector(jobs int) *Detector {
 func (d *Detector) Detect(ctx context.Context, picture *imaging.Image, threshold float64, exact bool) ([]Found, error) {
 	err := d.propose(ctx, picture, threshold, exact)
 	if err == nil && !d.exact {
+		// A sketch's scores are too rough to choose between components or between levels.
+		d.suppress(func(w window) int { return int(w.level)*len(d.stars) + int(w.star) })
 		err = d.climbAll(ctx)
 	}
 	if err == nil {
@@ -73,27 +75,22 @@ func (d *Detector) Detect(ctx context.Context, picture *imaging.Image, threshold
 func (d *Detector) propose(ctx context.Context, picture *imaging.Image, threshold float64, exact bool) error {
 	d.exact = exact || d.projection == nil
 	for class := range d.least {
-		d.least[class] = d.model.Mixtures[class].least(threshold)
+		d.least[class] = d.model.Mixtures[class].Least(threshold)
 	}
 	d.pyramid.reset(picture, d.Plan, d.exact)
-	err := d.scan(ctx)
-	if err == nil && !d.exact {
-		// A sketch's scores are too rough to choose between the components of a class.
-		d.suppress(d.byStarAndScore, func(w window) int { return int(w.star) })
-	}
-	return err
+	return d.scan(ctx)
 }
 
 // conclude turns d.windows into d.found. As in voc-release5's evaluation, boxes are
 // suppressed before regression and after it.
 func (d *Detector) conclude(ctx context.Context, threshold float64) error {
 	class := func(w window) int { return d.stars[w.star].class }
-	d.suppress(d.byClassAndScore, class)
+	d.suppress(class)
 	if !d.exact {
 		if err := d.climbAll(ctx); err != nil {
 			return err
 		}
-		d.suppress(d.byClassAndScore, class)
+		d.suppress(class)
 	}
 	if err := d.placeAll(ctx); err != nil {
 		return err
@@ -102,10 +99,14 @@ func (d *Detector) conclude(ctx context.Context, threshold float64) error {
 	return nil
 }
 
-// suppress drops each window that is covered by a better one of its kind, given an
-// order that sorts by kind first.
-func (d *Detector) suppress(order func(a, b window) int, kind func(window) int) {
-	slices.SortFunc(d.windows, order)
+// suppress sorts the windows by kind, and drops each that a better one of its kind covers.
+func (d *Detector) suppress(kind func(window) int) {
+	slices.SortFunc(d.windows, func(a, b window) int {
+		if kinds := kind(a) - kind(b); kinds != 0 {
+			return kinds
+		}
+		return d.byClassAndScore(a, b)
+	})
 	kept, last, bounds := d.windows[:0], -1, d.pyramid.picture.Image().Bounds()
 	for _, w := range d.windows {
 		if d.admit(&last, kind(w), d.rootBox(w).Intersect(bounds), bounds) {
@@ -113,13 +114,6 @@ func (d *Detector) suppress(order func(a, b window) int, kind func(window) int) 
 		}
 	}
 	d.windows = kept
-}
-
-func (p *Plan) byStarAndScore(a, b window) int {
-	if a.star != b.star {
-		return int(a.star - b.star)
-	}
-	return p.byClassAndScore(a, b)
 }
 
 // byClassAndScore is a total order, so that no result depends on the order of pieces.

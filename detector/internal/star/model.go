@@ -121,8 +121,8 @@ func (m *Mixture) Probability(score float64) float64 {
 	return 1 / (1 + math.Exp(-m.Slope*score-m.Intercept))
 }
 
-// least returns the lowest score to report at a threshold on the probability.
-func (m *Mixture) least(probability float64) float32 {
+// Least returns the lowest score to report at a threshold on the probability.
+func (m *Mixture) Least(probability float64) float32 {
 	p := min(max(probability, 0), 1)
 	return float32(max(m.Floor, (math.Log(p/(1-p))-m.Intercept)/m.Slope))
 }

@@ -38,6 +38,7 @@ func (d *Detector) Survey(ctx context.Context, picture *imaging.Image) ([]Found,
 	if err := d.propose(ctx, picture, 0, false); err != nil {
 		return nil, nil, err
 	}
+	d.suppress(func(w window) int { return int(w.star) })
 	counts := make([]int, len(d.stars))
 	d.windows = slices.DeleteFunc(d.windows, func(w window) bool {
 		counts[w.star]++
