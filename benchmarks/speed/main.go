@@ -29,11 +29,11 @@ const width, height = 640, 480
 
 // bench is what the benchmarks share.
 type bench struct {
-	models, split string
-	rounds        int
-	core          *peers.Core
-	sets          map[string]*dataset.Dataset
-	missed        []string
+	models, split  string
+	rounds, scored int
+	core           *peers.Core
+	sets           map[string]*dataset.Dataset
+	missed         []string
 }
 
 var benchmarks = map[string]func(*bench, context.Context) error{
@@ -46,8 +46,9 @@ func main() {
 	flag.StringVar(&b.models, "models", filepath.Join("runs", "speed"), "the folder for models")
 	flag.StringVar(&b.split, "split", "test", "the split of VOC2007 that photos come from")
 	flag.IntVar(&b.rounds, "rounds", 3, "how often each photo is timed")
+	flag.IntVar(&b.scored, "photos", 1000, "how many photos person-ap scores")
 	flag.Parse()
-	b.rounds = max(b.rounds, 1)
+	b.rounds, b.scored = max(b.rounds, 1), max(b.scored, 1)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := b.run(ctx, flag.Args())
 	if stop(); err != nil {

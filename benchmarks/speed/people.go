@@ -104,17 +104,18 @@ func (b *bench) agreement(ctx context.Context, openCV *peers.People, scanner *de
 	return nil
 }
 
-// personAP scores HOGDescriptor and the root-only model on a whole split of VOC2007.
+// personAP scores HOGDescriptor and the root-only model on the first photos of a split of VOC2007.
 // HOGDescriptor's windows have a margin, so it is credited with the best of several crops.
 func (b *bench) personAP(ctx context.Context) (err error) {
 	model, err := b.rootModel(ctx)
 	if err != nil {
 		return err
 	}
-	data, err := b.open(ctx, "voc2007", b.split)
+	data, err := run.Open(ctx, "voc2007", b.split)
 	if err != nil {
 		return err
 	}
+	data.Items = data.Items[:min(b.scored, len(data.Items))]
 	openCV, err := peers.NewPeople(ctx, published(inriaFile))
 	if err != nil {
 		return err
