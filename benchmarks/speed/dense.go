@@ -33,13 +33,13 @@ func (b *bench) dense(ctx context.Context) (err error) {
 		level features.Map
 		peak  float64
 	)
-	hog, err := race(40*b.rounds, photos,
+	hog, err := race(60*b.rounds, photos,
 		func(*imaging.Image) (time.Duration, error) { return dlib.HOG() },
 		timed(func(photo *imaging.Image) error { s.extractor.Level(&level, photo); return nil }))
 	if err != nil {
 		return err
 	}
-	scans, err := race(2*b.rounds, photos,
+	scans, err := race(3*b.rounds, photos,
 		func(*imaging.Image) (time.Duration, error) { return dlib.Scan() },
 		timed(func(*imaging.Image) error { s.run((*kernel.Bank).Correlate); return nil }),
 		timed(func(*imaging.Image) error { s.run((*kernel.Bank).CorrelateExact); return nil }), b.peak(&peak))

@@ -45,7 +45,7 @@ func main() {
 	b := bench{sets: map[string]*dataset.Dataset{}}
 	flag.StringVar(&b.models, "models", filepath.Join("runs", "speed"), "the folder for models")
 	flag.StringVar(&b.split, "split", "test", "the split of VOC2007 that photos come from")
-	flag.IntVar(&b.rounds, "rounds", 3, "how often each photo is timed")
+	flag.IntVar(&b.rounds, "rounds", 2, "how often each photo is timed")
 	flag.IntVar(&b.scored, "photos", 1000, "how many photos person-ap scores")
 	flag.Parse()
 	b.rounds, b.scored = max(b.rounds, 1), max(b.scored, 1)

@@ -17,7 +17,7 @@ func (d *Detector) climbAll(ctx context.Context) error {
 }
 
 func (d *Detector) climb(worker, i int) error {
-	from, reach, levels := d.origins[i], d.levelStep()/2, d.pyramid.levels
+	from, reach, levels := d.origins[i], d.scanStep()/2, d.pyramid.levels
 	s := &d.stars[from.star]
 	for level := max(int(from.level)-reach, s.firstLevel); level <= min(int(from.level)+reach, len(levels)-1); level++ {
 		if !d.pyramid.holds(level) {

@@ -59,7 +59,8 @@ func (d *Detector) scan(ctx context.Context) error {
 	for i := range d.workers {
 		d.workers[i].windows = d.workers[i].windows[:0]
 	}
-	for chain := 0; chain < d.pyramid.perOctave; chain = d.pyramid.to {
+	step := d.scanStep()
+	for chain := 0; chain < d.pyramid.perOctave; chain = (d.pyramid.to + step - 1) / step * step {
 		if err := d.load(ctx, chain); err != nil {
 			return err
 		}
@@ -75,15 +76,20 @@ func (d *Detector) scan(ctx context.Context) error {
 	return nil
 }
 
-// levelStep returns how many levels apart the cascade scans.
-func (p *Plan) levelStep() int { return max(1, p.model.LevelsPerOctave/scannedLevels) }
+// scanStep returns how many levels apart the scan's are.
+func (d *Detector) scanStep() int {
+	if d.exact {
+		return 1
+	}
+	return max(1, d.model.LevelsPerOctave/scannedLevels)
+}
 
 // divide cuts the levels in memory into pieces, largest first, and lists where each bundle of them ends.
 func (d *Detector) divide() {
 	d.pieces, d.bundles = d.pieces[:0], d.bundles[:0]
 	area := 0
 	for i := d.firstLevel; i < len(d.pyramid.levels); i++ {
-		if !d.pyramid.holds(i) || !d.exact && i%d.pyramid.perOctave%d.levelStep() != 0 {
+		if !d.pyramid.holds(i) || i%d.pyramid.perOctave%d.scanStep() != 0 {
 			continue
 		}
 		all, side := d.pyramid.levels[i].windows(d.largest.X, d.largest.Y), d.limits.pieceSide
