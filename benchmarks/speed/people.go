@@ -141,7 +141,7 @@ func (b *bench) personAP(ctx context.Context) (err error) {
 		return err
 	}
 	var aps []float64
-	for _, found := range append(lists, ours) {
+	for _, found := range slices.Concat(lists, [][][]eval.Detection{ours}) {
 		result, err := eval.Score(data, found, eval.Options{Protocol: eval.VOC07, Classes: []string{person}})
 		if err != nil {
 			return err

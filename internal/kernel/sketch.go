@@ -9,9 +9,10 @@ import (
 // Four channels of eight adjacent cells fill a vector, so a filter scores a patch of
 // windows at once, and sums across lanes only in pairs.
 const (
-	SketchChannels       = 16
-	SketchTop            = 127  // the largest value in a sketch
-	PatchCols, PatchRows = 8, 7 // windows in a Patch
+	SketchChannels = 16
+	SketchTop      = 127 // the largest value in a sketch
+	PatchCols      = 8   // windows across a Patch
+	PatchRows      = 7   // windows down a Patch
 
 	quad            = 4
 	quads           = SketchChannels / quad
