@@ -70,7 +70,7 @@ func (a *array) readNPYHeader(r io.Reader) (dims []int, err error) {
 	case a.kind == 'U' && a.size > 0:
 		a.size *= 4
 	case a.kind == 'S' && a.size > 0:
-	case strings.Contains("uif", descr[2]) && slices.Contains([]int{1, 2, 4, 8}, a.size) && descr[2]+descr[3] != "f1":
+	case slices.Contains([]byte("uif"), a.kind) && slices.Contains([]int{1, 2, 4, 8}, a.size) && descr[2]+descr[3] != "f1":
 	default:
 		return nil, fmt.Errorf("arrays of type %s cannot be read; save it with .astype(\"float32\"), or .astype(str) for labels", descr[2]+descr[3])
 	}

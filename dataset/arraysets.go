@@ -58,9 +58,10 @@ func arrayShelves(root string, files []string) (shelves []shelf, err error) {
 	taken := map[string]bool{}
 	for _, file := range files {
 		sh := shelf{file: file}
-		if isCIFAR(file) {
+		switch {
+		case isCIFAR(file):
 			sh.format, sh.read = "cifar", func(add func(string, string, *array, int)) error { return readCIFAR(file, add) }
-		} else if isArrayFile(file) {
+		case isArrayFile(file):
 			key, items, labels := arrayRole(file)
 			if sh.format = "idx"; hasExt(file, ".npy") {
 				sh.format = "npy"
@@ -74,7 +75,7 @@ func arrayShelves(root string, files []string) (shelves []shelf, err error) {
 			}
 			taken[key] = true // a file may lie beside its gzipped self
 			sh.read = func(add func(string, string, *array, int)) error { return readPair(file, labelsOf[key], add) }
-		} else {
+		default:
 			continue
 		}
 		sh.name = strings.TrimSuffix(pathFrom(root, file), ".gz")

@@ -30,7 +30,6 @@ type builder struct {
 	choice     choice
 	categories []category
 	records    []record // one for each item of set, once pictures are found
-	absent     bool     // no picture was found, and none is needed
 	addStrays  bool     // pictures that lie among the labelled ones belong to the set
 }
 
@@ -62,7 +61,7 @@ func (b *builder) build(ctx context.Context) (*Dataset, error) {
 		if b.opts.UnlabelledIsBackground && !r.broken {
 			it.Unlabelled = false
 		}
-		if !b.absent {
+		if !d.NoPictures {
 			problems[i] = measure(it, r, b.opts.Frame)
 		}
 		problems[i] = append(problems[i], place(it, r, classOf)...)
@@ -204,12 +203,12 @@ func (b *builder) findPictures(ctx context.Context) error {
 			return err
 		}
 	}
-	b.absent = !found && b.opts.PicturesOptional && !slices.ContainsFunc(b.records, func(r record) bool {
+	d.NoPictures = !found && b.opts.PicturesOptional && !slices.ContainsFunc(b.records, func(r record) bool {
 		return r.fractions && len(r.labels) > 0 && r.width*r.height == 0
 	})
 	for i, r := range b.records {
 		it := &d.Items[i]
-		if b.absent && i > 0 {
+		if d.NoPictures && i > 0 {
 			it.Path, it.err = r.search[0].ref, d.Items[0].err
 			continue
 		}
@@ -225,7 +224,7 @@ func (b *builder) findPictures(ctx context.Context) error {
 		it.Path = filepath.Join(r.search[0].dirs[0], filepath.FromSlash(r.search[0].ref))
 		it.err = flaw(r.file, r.line, "%s: %w", path.Base(r.search[0].ref), it.err)
 		if !found {
-			if it.err = fmt.Errorf("found none of the set's pictures; give their folder with --images (%w)", it.err); !b.absent {
+			if it.err = fmt.Errorf("found none of the set's pictures; give their folder with --images (%w)", it.err); !d.NoPictures {
 				return it.err
 			}
 			d.Problems = append(d.Problems, problem(d.Path, 0, "declared sizes used", "%v", it.err))

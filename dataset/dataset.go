@@ -28,6 +28,8 @@ type Dataset struct {
 	Items    []Item
 	// Problems lists what was wrong in the files, and what was done about it.
 	Problems []Problem
+	// NoPictures says that none was found, which [Options.PicturesOptional] allowed.
+	NoPictures bool
 
 	renames   map[string]string
 	formerIDs map[string]string // the name before renaming, by id

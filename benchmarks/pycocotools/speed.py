@@ -33,7 +33,7 @@ def run(command: list[str]) -> Cost:
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
+    if os.waitstatus_to_exitcode(status) not in (0, 3):  # 3: the set has no pictures
         sys.exit(f"{' '.join(command)} failed")
     return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss / 1024, output)
 

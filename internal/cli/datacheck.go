@@ -81,6 +81,9 @@ func (a *app) surveyData(ctx context.Context, f *dataFlags) (*dataSummary, func(
 	}
 	d, noBoxes := dataset.Open(ctx, f.name, opts)
 	if noBoxes == nil {
+		if d.NoPictures {
+			a.report.unreadable("the pictures of " + d.Path + ", which training needs; give their folder with --images")
+		}
 		return countData(d), func() map[string][]crop { return boxCrops(d) }, nil
 	} else if !errors.Is(noBoxes, dataset.ErrNoLabels) {
 		return nil, nil, noBoxes
@@ -119,7 +122,17 @@ func (s *dataSummary) byCount() []string {
 }
 
 func describeCheck(s *dataSummary) string {
-	lines := append([]string{s.headline()}, s.details()...)
+	// Problems come first, so that a long list of them does not scroll the summary away.
+	var lines []string
+	alike := map[string]int{}
+	for _, p := range s.Problems {
+		lines = append(lines, p.String())
+		alike[p.Action]++
+	}
+	if len(lines) > 0 {
+		lines = append(lines, "")
+	}
+	lines = slices.Concat(lines, []string{s.headline()}, s.details())
 	if len(s.Splits) > 0 {
 		lines = append(lines, "  splits: "+strings.Join(s.Splits, ", "))
 	}
@@ -130,13 +143,7 @@ func describeCheck(s *dataSummary) string {
 		most := s.Classes[classes[0]]
 		lines = append(lines, fmt.Sprintf("%8d  %-*s  %s", s.Classes[name], barWidth, strings.Repeat("#", (barWidth*s.Classes[name]+most-1)/most), name))
 	}
-	lines = append(lines, "")
-	alike := map[string]int{}
-	for _, p := range s.Problems {
-		lines = append(lines, p.String())
-		alike[p.Action]++
-	}
-	lines = append(lines, textfile.Count(len(s.Problems), "problem"))
+	lines = append(lines, "", textfile.Count(len(s.Problems), "problem"))
 	for _, action := range slices.Sorted(maps.Keys(alike)) {
 		lines = append(lines, fmt.Sprintf("%8d  %s", alike[action], action))
 	}

@@ -31,9 +31,9 @@ func caption(class string, score float64) string {
 
 // save writes a picture with its detections.
 func (p pen) save(file string, m *imaging.Image, found []detector.Detection) error {
-	marks := make([]imaging.Mark, len(found))
-	for i, d := range found {
-		marks[i] = imaging.Mark{Box: d.Box, Text: caption(d.Class, d.Score), Colour: p[d.Class]}
+	var marks []imaging.Mark
+	for _, d := range found {
+		marks = append(marks, imaging.Mark{Box: d.Box, Text: caption(d.Class, d.Score), Colour: p[d.Class]})
 	}
 	for _, d := range found {
 		for _, part := range d.Parts {
