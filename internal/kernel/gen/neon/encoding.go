@@ -41,7 +41,6 @@ var (
 	fsqrt = instruction{0x6ea1f800, "fsqrt" + words2}
 	scvtf = instruction{0x4e21d800, "scvtf" + words2}
 
-	add    = instruction{0x4ea08400, "add" + words3}
 	sub    = instruction{0x6ea08400, "sub" + words3}
 	mul    = instruction{0x4ea09c00, "mul" + words3}
 	mla    = instruction{0x4ea09400, "mla" + words3}
