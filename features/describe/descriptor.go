@@ -17,7 +17,7 @@ import (
 // The descriptors that [Learn] chooses between by itself.
 const (
 	forPhotos   = "patches+hog+gist+colour"
-	forDrawings = "strokes"
+	forDrawings = "strokes+patches"
 )
 
 // blocks holds the functions that append each block to a vector.
@@ -40,16 +40,16 @@ type recipe struct {
 	Side int
 	// Grey is set if no picture of the sample had colour.
 	Grey bool
-	// DarkInk is set for drawings on a light ground.
-	DarkInk bool
+	// Drawings is set for ink on bare ground, and DarkInk if the ground is light.
+	Drawings, DarkInk bool
 }
 
 const smallestSide, largestSide = 16, 128
 
 // Options are the settings of [Learn]. The zero value works.
 type Options struct {
-	// Blocks names the blocks, as in "gist+colour". By default drawings get "strokes"
-	// and photos "patches+hog+gist+colour".
+	// Blocks names the blocks, as in "gist+colour". By default drawings get
+	// "strokes+patches" and photos "patches+hog+gist+colour".
 	Blocks string
 	Seed   uint64
 	// Jobs is the number of goroutines, by default one for each core.
@@ -62,10 +62,10 @@ func Learn(ctx context.Context, sample []*imaging.Image, options Options) (*Desc
 	if len(sample) == 0 {
 		return nil, errors.New("a descriptor needs at least one picture to learn from")
 	}
-	d, drawings := survey(sample)
+	d := survey(sample)
 	names := options.Blocks
 	if names == "" {
-		if names = forPhotos; drawings {
+		if names = forPhotos; d.Drawings {
 			names = forDrawings
 		}
 	}
@@ -102,8 +102,8 @@ func (r *recipe) check() error {
 
 // survey finds what is usual in a sample, and whether it holds drawings: grey pictures
 // that are mostly bare ground of one extreme shade.
-func survey(sample []*imaging.Image) (d *Descriptor, drawings bool) {
-	d = &Descriptor{recipe: recipe{Grey: true}}
+func survey(sample []*imaging.Image) *Descriptor {
+	d := &Descriptor{recipe: recipe{Grey: true}}
 	var sides []int
 	var dark, light float64
 	for _, m := range sample {
@@ -122,7 +122,8 @@ func survey(sample []*imaging.Image) (d *Descriptor, drawings bool) {
 	}
 	slices.Sort(sides)
 	d.Side, d.DarkInk = min(max(sides[len(sides)/2], smallestSide), largestSide), light > dark
-	return d, d.Grey && max(dark, light) > 0.6*float64(len(sample))
+	d.Drawings = d.Grey && max(dark, light) > 0.6*float64(len(sample))
+	return d
 }
 
 func (d *Descriptor) measure() {

@@ -6,7 +6,8 @@
 //	hog      the detector's HOG: coarse cells, and fine cells pooled on a 4x4 grid
 //	colour   soft histograms of opponent colours, in three horizontal bands
 //	texture  texture of textures: 9 filters, rectified and halved, three levels deep
-//	patches  rectified responses to whitened patches learned by k-means, on a 2x2 grid
+//	patches  rectified responses to whitened patches learned by k-means: patches of
+//	         pixels for photos, and of stroke directions for drawings
 //	strokes  for drawings: edge directions, after the ink has been centred and
 //	         scaled by its moments
 //	pixels   the picture itself, at the usual size of its set

@@ -19,7 +19,12 @@ const (
 	patchFloor = 0.5
 )
 
-func (d *Descriptor) patchLen() int { return d.channels() * patchSide * patchSide }
+func (d *Descriptor) patchLen() int {
+	if d.Drawings {
+		return strokeDirections * strokePatchSide * strokePatchSide
+	}
+	return d.channels() * patchSide * patchSide
+}
 
 // evenPatches cuts the picture into patches of zero mean and, unless they are nearly
 // flat, of unit variance.
@@ -40,6 +45,9 @@ func (s *Describer) evenPatches() (patches kernel.Matrix, across int) {
 }
 
 func (s *Describer) patches(dst []float32) []float32 {
+	if s.descriptor.Drawings {
+		return s.curves(dst)
+	}
 	const grid = 2
 	patches, across := s.evenPatches()
 	responses := s.respond(patches, s.descriptor.dictionary)
@@ -58,13 +66,17 @@ func (s *Describer) patches(dst []float32) []float32 {
 // learnPatches whitens random patches and finds their usual directions by spherical
 // k-means. The filters that it returns include the whitening.
 func (d *Descriptor) learnPatches(ctx context.Context, sample []*imaging.Image, seed uint64) (kernel.Matrix, error) {
-	const wanted, rounds, ridge = 30000, 8, 0.1
+	const wanted, rounds = 30000, 8
+	cut, count, ridge := (*Describer).evenPatches, patchFilters, 0.1
+	if d.Drawings {
+		cut, count, ridge = (*Describer).strokePatches, patchFilters/2, 0.7
+	}
 	rng, s := rand.New(rand.NewPCG(seed, 0x9a7c)), d.NewDescriber()
 	each := (wanted + len(sample) - 1) / len(sample)
 	x := kernel.NewMatrix(each*len(sample), d.patchLen())
 	for i, m := range sample {
 		s.picture.Reset(m)
-		patches, _ := s.evenPatches()
+		patches, _ := cut(s)
 		for k := range each {
 			copy(x.Row(i*each+k), patches.Row(rng.IntN(patches.Rows)))
 		}
@@ -77,9 +89,12 @@ func (d *Descriptor) learnPatches(ctx context.Context, sample []*imaging.Image, 
 		linear.Scale(axes.Row(i), float32(1/math.Sqrt(v+ridge)))
 	}
 	white := linear.Product(x, axes)
-	centres := kernel.NewMatrix(patchFilters, white.Cols)
+	centres := kernel.NewMatrix(count, white.Cols)
 	for i := range centres.Data {
-		centres.Data[i] = float32(rng.NormFloat64())
+		centres.Data[i] = 0.05 * float32(rng.NormFloat64())
+	}
+	for k := range count {
+		kernel.Axpy(centres.Row(k), 1, white.Row(rng.IntN(white.Rows)))
 	}
 	linear.UnitRows(centres)
 	for range rounds {
@@ -88,7 +103,7 @@ func (d *Descriptor) learnPatches(ctx context.Context, sample []*imaging.Image, 
 		}
 		moveCentres(centres, white)
 	}
-	filters := kernel.NewMatrix(patchFilters, x.Cols)
+	filters := kernel.NewMatrix(count, x.Cols)
 	kernel.Gemm(false, false, 1, centres, axes, 0, filters)
 	return filters, nil
 }

@@ -2,7 +2,6 @@ package describe
 
 import (
 	"math"
-	"sync"
 
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/kernel"
@@ -10,8 +9,7 @@ import (
 )
 
 const (
-	strokeSide       = 40 // of the canvas
-	strokeGrid       = 8
+	strokeSide       = 36 // of the canvas
 	strokeDirections = 8
 )
 
@@ -45,23 +43,26 @@ func (s *Describer) inkBox() imaging.Box {
 	return imaging.Centred(x, y, soften(w), soften(h))
 }
 
-// strokeWeights spreads a row or a column of the canvas over the grid.
-var strokeWeights = sync.OnceValue(func() kernel.Matrix {
-	const pitch = float64(strokeSide) / strokeGrid
-	weights := kernel.NewMatrix(strokeGrid, strokeSide)
+// blur returns the weights that spread a row or a column of the canvas over a grid.
+func blur(grid int, width float64) kernel.Matrix {
+	pitch, weights := strokeSide/float64(grid), kernel.NewMatrix(grid, strokeSide)
 	for i := range weights.Data {
-		gap := (float64(i%strokeSide) + 0.5 - (float64(i/strokeSide)+0.5)*pitch) / (0.55 * pitch)
-		weights.Data[i] = float32(math.Exp(-gap * gap / 2))
+		gap := (float64(i%strokeSide) + 0.5 - (float64(i/strokeSide)+0.5)*pitch) / (width * pitch)
+		if math.Abs(gap) < 5 {
+			weights.Data[i] = float32(math.Exp(-gap * gap / 2))
+		}
 	}
 	return weights
-})
+}
 
-// strokes shares each gradient between its two nearest directions, and blurs each
-// direction's plane down to the grid.
-func (s *Describer) strokes(dst []float32) []float32 {
+var coarseBlur, fineBlur = blur(8, 0.7), blur(12, 0.55)
+
+// directions shares each gradient between its two nearest directions, and blurs each
+// direction's plane down to a grid.
+func (s *Describer) directions(weights kernel.Matrix) canvas {
 	const n = strokeSide
 	pix := s.ink(s.inkBox(), n).pix
-	planes := kernel.Matrix{Rows: n, Cols: strokeDirections * n, Stride: strokeDirections * n, Data: blank(&s.windows, n*n*strokeDirections)}
+	planes := kernel.Matrix{Rows: strokeDirections * n, Cols: n, Stride: n, Data: blank(&s.windows, strokeDirections*n*n)}
 	for y := 1; y < n-1; y++ {
 		above, row, below := pix[(y-1)*n:], pix[y*n:], pix[(y+1)*n:]
 		for x := 1; x < n-1; x++ {
@@ -70,17 +71,56 @@ func (s *Describer) strokes(dst []float32) []float32 {
 			if length := sqrt(dx*dx + dy*dy); length > 1e-3 {
 				turn := float32(math.Atan2(float64(dy), float64(dx))/(2*math.Pi)+1) * strokeDirections
 				bin, next := int(turn), turn-float32(int(turn))
-				planes.Row(y)[bin%strokeDirections*n+x] += length * (1 - next)
-				planes.Row(y)[(bin+1)%strokeDirections*n+x] += length * next
+				planes.Row(bin%strokeDirections*n + y)[x] += length * (1 - next)
+				planes.Row((bin+1)%strokeDirections*n + y)[x] += length * next
 			}
 		}
 	}
-	rows := matrix(&s.responses, strokeGrid, planes.Cols)
-	kernel.Gemm(false, false, 1, strokeWeights(), planes, 0, rows)
-	dst, cells := extend(dst, strokeGrid*strokeDirections*strokeGrid)
-	out := kernel.Matrix{Rows: strokeGrid * strokeDirections, Cols: strokeGrid, Stride: strokeGrid, Data: cells}
-	kernel.Gemm(false, true, 1, kernel.Matrix{Rows: out.Rows, Cols: n, Stride: n, Data: rows.Data}, strokeWeights(), 0, out)
-	root(cells)
-	linear.UnitRows(kernel.Matrix{Rows: 1, Cols: len(cells), Stride: len(cells), Data: cells})
+	narrow, grid := s.respond(planes, weights), weights.Rows
+	c := canvas{grid, strokeDirections, blank(&s.planes, strokeDirections*grid*grid)}
+	for d := range strokeDirections {
+		kernel.Gemm(false, false, 1, weights, narrow.Slice(d*n, (d+1)*n, 0, grid), 0, kernel.Matrix{Rows: grid, Cols: grid, Stride: grid, Data: c.plane(d)})
+	}
+	return c
+}
+
+func (s *Describer) strokes(dst []float32) []float32 {
+	cells := s.directions(coarseBlur).pix
+	for i, v := range cells {
+		cells[i] = sqrt(sqrt(v)) * sqrt(sqrt(sqrt(v))) // the power 3/8
+	}
+	unit(cells)
+	return append(dst, cells...)
+}
+
+func unit(x []float32) {
+	linear.UnitRows(kernel.Matrix{Rows: 1, Cols: len(x), Stride: len(x), Data: x})
+}
+
+const strokePatchSide = 3
+
+// strokePatches cuts the map of directions into patches of about one length.
+func (s *Describer) strokePatches() (patches kernel.Matrix, across int) {
+	c := s.directions(fineBlur)
+	root(c.pix)
+	patches, across = s.cut(c, strokePatchSide, 1)
+	usual := kernel.Dot(patches.Data, patches.Data)/float32(patches.Rows) + 1e-6
+	for i := range patches.Rows {
+		row := patches.Row(i)
+		linear.Scale(row, sqrt(float32(len(row))/(kernel.Dot(row, row)+usual/4)))
+	}
+	return patches, across
+}
+
+// curves are the patch features of a drawing, which answer to bends, ends and crossings.
+func (s *Describer) curves(dst []float32) []float32 {
+	const grid, floor = 4, 0.6
+	patches, across := s.strokePatches()
+	responses, start := s.respond(patches, s.descriptor.dictionary), len(dst)
+	for i, v := range responses.Data {
+		responses.Data[i] = max(v-floor, 0)
+	}
+	dst = pool(dst, responses, across, grid)
+	unit(dst[start:])
 	return dst
 }

@@ -114,3 +114,36 @@ func Subspace(x kernel.Matrix, rank int, rng *rand.Rand) (kernel.Matrix, error) 
 	kernel.Transpose(rows, right)
 	return rows, nil
 }
+
+// SquaredDistances returns the squared distance from each row of a to each row of b.
+func SquaredDistances(a, b kernel.Matrix) kernel.Matrix {
+	distances, lengths := kernel.NewMatrix(a.Rows, b.Rows), make([]float32, b.Rows)
+	kernel.Gemm(false, true, -2, a, b, 0, distances)
+	for j := range lengths {
+		lengths[j] = kernel.Dot(b.Row(j), b.Row(j))
+	}
+	for i := range a.Rows {
+		own, row := kernel.Dot(a.Row(i), a.Row(i)), distances.Row(i)
+		for j, length := range lengths {
+			row[j] = max(row[j]+own+length, 0)
+		}
+	}
+	return distances
+}
+
+// Stack returns the rows of some matrices, of which those that have rows are equally wide.
+func Stack(parts []kernel.Matrix) kernel.Matrix {
+	var rows, cols int
+	for _, m := range parts {
+		if rows += m.Rows; m.Rows > 0 {
+			cols = m.Cols
+		}
+	}
+	all, at := kernel.NewMatrix(rows, cols), 0
+	for _, m := range parts {
+		for i := range m.Rows {
+			at += copy(all.Data[at:], m.Row(i))
+		}
+	}
+	return all
+}

@@ -1,0 +1,107 @@
+package items
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/internal/filetree"
+)
+
+// Unlabelled is the class of an item that has none.
+const Unlabelled = -1
+
+// Locate returns an item's path, followed by #ROW for a row of an array.
+func Locate(item *dataset.Example) string {
+	if name := filepath.Base(item.Name); name != filepath.Base(item.Path) && strings.Contains(name, "#") {
+		return item.Path + name[strings.LastIndex(name, "#"):]
+	}
+	return item.Path
+}
+
+// Find lists the items in some files and folders, without their classes. FILE#ROW names
+// one row of an array.
+func Find(ctx context.Context, paths []string) (list []dataset.Example, problems []dataset.Problem, _ error) {
+	for _, path := range paths {
+		file, wanted := path, false
+		if _, err := os.Stat(path); err != nil && strings.Contains(filepath.Base(path), "#") {
+			file, wanted = path[:strings.LastIndex(path, "#")], true
+		}
+		info, err := os.Stat(file)
+		if err != nil {
+			return nil, nil, err
+		}
+		if !info.IsDir() && filetree.IsPicture(file) && !wanted {
+			list = append(list, dataset.Example{Name: filepath.Base(file), Path: file, Class: Unlabelled})
+			continue
+		}
+		set, err := Open(ctx, file)
+		if err != nil {
+			return nil, nil, err
+		}
+		before := len(list)
+		for _, item := range set.Items {
+			if item.Class = Unlabelled; !wanted || filepath.Base(Locate(&item)) == filepath.Base(path) {
+				list = append(list, item)
+			}
+		}
+		if len(list) == before {
+			return nil, nil, errors.New(path + ": the file has no such row")
+		}
+		problems = append(problems, set.Problems...)
+	}
+	return list, problems, nil
+}
+
+// Open reads all of a folder or a file as a set. Pictures that lie outside its splits
+// are there too, unlabelled.
+func Open(ctx context.Context, path string) (*dataset.Examples, error) {
+	set, err := dataset.OpenExamples(ctx, path, dataset.Options{Split: "all"})
+	if err != nil || len(set.Splits) == 0 || set.Format != "folders" {
+		return set, err
+	}
+	files, _, err := filetree.Files(ctx, set.Path) // the set has named the folders that failed
+	listed := map[string]bool{}
+	for _, item := range set.Items {
+		listed[item.Path] = true
+	}
+	for _, file := range files {
+		if name, err := filepath.Rel(set.Path, file); err == nil && !listed[file] && filetree.IsPicture(file) {
+			set.Items = append(set.Items, dataset.Example{Name: filepath.ToSlash(name), Path: file, Class: Unlabelled})
+		}
+	}
+	return set, err
+}
+
+// Labelled returns the rows that have a class and their labels, which count from 0 with
+// none missing. classes gives each label's class in the set.
+func Labelled(list []dataset.Example, starts []int) (rows, labels, classes []int) {
+	for i, item := range list {
+		for row := starts[i]; row < starts[i+1] && item.Class != Unlabelled; row++ {
+			rows, labels = append(rows, row), append(labels, item.Class)
+		}
+	}
+	return rows, labels, Renumber(labels)
+}
+
+// Renumber makes labels count from 0 with none missing, and returns what each one was.
+func Renumber(labels []int) []int {
+	were := slices.Compact(slices.Sorted(slices.Values(labels)))
+	for i, label := range labels {
+		labels[i], _ = slices.BinarySearch(were, label)
+	}
+	return were
+}
+
+// Names returns the names at some positions.
+func Names(names []string, at []int) []string {
+	picked := make([]string, len(at))
+	for i, c := range at {
+		picked[i] = names[c]
+	}
+	return picked
+}

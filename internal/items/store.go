@@ -1,0 +1,26 @@
+package items
+
+import (
+	"github.com/hierdet/hdet/features/describe"
+	"github.com/hierdet/hdet/internal/tensors"
+)
+
+// Store writes the encoder into a file.
+func (e *Encoder) Store(w *tensors.Writer) {
+	w.Ints("encoder.len", []int{e.Len})
+	if e.Descriptor != nil {
+		w.Binary("encoder.descriptor", e.Descriptor)
+	}
+}
+
+// Restore reads what Store wrote.
+func Restore(r *tensors.Reader) *Encoder {
+	e := &Encoder{Len: r.Ints("encoder.len", 1, 1<<24)[0]}
+	if r.Has("encoder.descriptor") {
+		e.Descriptor = &describe.Descriptor{}
+		r.Binary("encoder.descriptor", e.Descriptor)
+		r.Require(e.Descriptor.Len() == e.Len, "the descriptor's length")
+	}
+	r.Require(e.Len > 0, "the length of the vectors")
+	return e
+}

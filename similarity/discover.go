@@ -1,0 +1,88 @@
+package similarity
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/internal/items"
+	"github.com/hierdet/hdet/internal/kernel"
+	"github.com/hierdet/hdet/internal/linear"
+	"github.com/hierdet/hdet/internal/normalgamma"
+)
+
+// Assignment is the class that an item was put into.
+type Assignment struct {
+	// Path is the item's file, followed by #ROW for a row of an array.
+	Path string `json:"path"`
+	// Category is a known class, or "new 1", "new 2" and so on, largest first.
+	Category string `json:"category"`
+	Novel    bool   `json:"novel"`
+}
+
+// Discoverer knows some classes, and how far to trust their metrics. It is immutable, so
+// goroutines may share it.
+type Discoverer struct {
+	classes []string
+	encoder *items.Encoder
+	sorter  *normalgamma.Sorter
+}
+
+// NewDiscoverer learns from labelled items.
+func NewDiscoverer(ctx context.Context, background *dataset.Examples, options Options) (*Discoverer, error) {
+	encoder, err := items.NewEncoder(ctx, background.Items, options.forItems())
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := encoder.Encode(ctx, background.Items, options.forItems())
+	if err != nil {
+		return nil, err
+	}
+	rows, labels, classes := items.Labelled(background.Items, encoded.Starts)
+	if !teaches(labels) {
+		return nil, errTooFewClasses(background)
+	}
+	items.Progress(options.Progress).Report("learning the metrics", 0, 1)
+	sorter, err := normalgamma.NewSorter(ctx, linear.Pick(encoded.Matrix, rows), labels, options.random())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", background.Path, err)
+	}
+	return &Discoverer{items.Names(background.Classes, classes), encoder, sorter}, nil
+}
+
+// Discover puts each item that can be read into a known class, or into one of as many new
+// ones as the items call for.
+func (d *Discoverer) Discover(ctx context.Context, list []dataset.Example, options Options) ([]Assignment, error) {
+	rows, err := d.encoder.Encode(ctx, list, options.forItems())
+	if err != nil {
+		return nil, err
+	}
+	rows.Matrix = d.sorter.Apply(rows.Matrix)
+	found := []Assignment{}
+	var points []kernel.Matrix
+	for i := range list {
+		if of := rows.Of(i); of.Rows > 0 {
+			found = append(found, Assignment{Path: items.Locate(&list[i])})
+			points = append(points, kernel.Matrix{Rows: 1, Cols: of.Cols, Stride: of.Cols, Data: linear.MeanRow(of)})
+		}
+	}
+	if len(found) == 0 {
+		return found, nil
+	}
+	items.Progress(options.Progress).Report("sorting the items", 0, 1)
+	labels, err := d.sorter.Sort(ctx, linear.Stack(points), options.random())
+	if err != nil {
+		return nil, err
+	}
+	names, number := slices.Clone(d.classes), 0
+	for len(names) <= slices.Max(labels) {
+		if number++; !slices.Contains(d.classes, fmt.Sprint("new ", number)) {
+			names = append(names, fmt.Sprint("new ", number))
+		}
+	}
+	for i, label := range labels {
+		found[i].Category, found[i].Novel = names[label], label >= len(d.classes)
+	}
+	return found, nil
+}

@@ -1,0 +1,99 @@
+package similarity
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/hierdet/hdet/internal/items"
+	"github.com/hierdet/hdet/internal/normalgamma"
+	"github.com/hierdet/hdet/internal/tensors"
+)
+
+const fileKind, fileVersion = "index", 1
+
+// entryList is stored as, for each entry, its size, its time and the length of its name,
+// all little-endian int64, and then the name. Names need not be UTF-8.
+type entryList []entry
+
+const entryHead = 24
+
+func (l entryList) MarshalBinary() (data []byte, _ error) {
+	for _, e := range l {
+		for _, n := range []int64{e.Size, e.Modified, int64(len(e.Name))} {
+			data = binary.LittleEndian.AppendUint64(data, uint64(n))
+		}
+		data = append(data, e.Name...)
+	}
+	return data, nil
+}
+
+func (l *entryList) UnmarshalBinary(data []byte) error {
+	for len(data) > 0 {
+		if len(data) < entryHead || binary.LittleEndian.Uint64(data[16:]) > uint64(len(data)-entryHead) {
+			return errors.New("the list is cut short")
+		}
+		number := func(i int) int64 { return int64(binary.LittleEndian.Uint64(data[8*i:])) }
+		*l = append(*l, entry{string(data[entryHead : entryHead+number(2)]), number(0), number(1)})
+		data = data[entryHead+number(2):]
+	}
+	return nil
+}
+
+// Save writes the index to a file, which is never left half written.
+func (x *Index) Save(path string) error {
+	w := tensors.NewWriter(fileKind, fileVersion, x.catalogue)
+	w.Classes, w.Groups = x.classes, x.Groups()
+	x.encoder.Store(w)
+	x.model.Store(w)
+	if x.centre != nil {
+		w.Vector("principal.centre", x.centre)
+		w.Matrix("principal.axes", x.axes)
+	}
+	w.Binary("entries", entryList(x.entries))
+	w.Ints("starts", x.starts)
+	w.Matrix("vectors", x.vectors)
+	w.Matrix("projected", x.projected)
+	var scores, chances []float32
+	var classes []int
+	for _, f := range x.familiarities {
+		scores, chances, classes = append(scores, f.Score), append(chances, f.LogChance), append(classes, f.Class)
+	}
+	w.Vector("known.scores", scores)
+	w.Vector("known.log_chances", chances)
+	w.Ints("known.classes", classes)
+	return w.Save(path)
+}
+
+// Load reads an index that [Index.Save] wrote.
+func Load(path string) (*Index, error) {
+	x := &Index{}
+	r, err := tensors.Open(path, fileKind, fileVersion, &x.catalogue)
+	if err != nil {
+		return nil, err
+	}
+	x.classes, x.encoder = r.Classes, items.Restore(r)
+	width := x.encoder.Len
+	if r.Has("principal.axes") {
+		x.centre, x.axes = r.Vector("principal.centre", width), r.Matrix("principal.axes", tensors.Any, width)
+		width = x.axes.Rows
+	}
+	x.model, x.vectors = normalgamma.Restore(r, width, len(x.classes)), r.Matrix("vectors", tensors.Any, width)
+	rows := x.vectors.Rows
+	r.Binary("entries", (*entryList)(&x.entries))
+	x.starts, x.projected = r.Ints("starts", x.Len()+1, rows+1), r.Matrix("projected", rows, x.model.Axes.Rows)
+	scores, chances, classes := r.Vector("known.scores", rows), r.Vector("known.log_chances", rows), r.Ints("known.classes", rows, len(x.classes))
+	if r.Require(x.Len() > 0 && (x.Teacher == Background || x.Teacher == Folders || x.Teacher == Clusters), "the catalogue") {
+		r.Require(x.starts[0] == 0 && x.starts[x.Len()] == rows, "the rows")
+		for i := range x.entries {
+			r.Require(x.starts[i] < x.starts[i+1], "the rows")
+		}
+	}
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	x.familiarities = make([]normalgamma.Familiarity, rows)
+	for i := range x.familiarities {
+		x.familiarities[i] = normalgamma.Familiarity{Score: scores[i], Class: classes[i], LogChance: chances[i]}
+	}
+	return x, nil
+}

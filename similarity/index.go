@@ -1,0 +1,251 @@
+package similarity
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/internal/items"
+	"github.com/hierdet/hdet/internal/kernel"
+	"github.com/hierdet/hdet/internal/linear"
+	"github.com/hierdet/hdet/internal/normalgamma"
+)
+
+// Options are the settings of indexing and of discovery. The zero value works.
+type Options struct {
+	// Descriptor describes pictures; see package describe. "none" takes arrays as they are.
+	Descriptor string
+	Seed       uint64
+	// Jobs is the number of goroutines, by default one for each core.
+	Jobs int
+	// Progress, if set, is called as each stage of the work advances, never concurrently.
+	Progress func(stage string, done, total int)
+	// Unreadable, if set, hears of each item that is left out because it cannot be read.
+	Unreadable func(error)
+}
+
+func (o *Options) forItems() items.Options {
+	return items.Options{Descriptor: o.Descriptor, Seed: o.Seed, Jobs: o.Jobs, Progress: o.Progress, Unreadable: o.Unreadable}
+}
+
+func (o *Options) random() *rand.Rand { return rand.New(rand.NewPCG(o.Seed, 0x51a)) }
+
+// Teacher says where an index's known classes came from.
+type Teacher string
+
+// The teachers, in the order in which they are preferred.
+const (
+	Background Teacher = "background"
+	Folders    Teacher = "folders"
+	Clusters   Teacher = "clusters"
+)
+
+// Index holds the vectors of a gallery, and the metrics to search them by. It is
+// immutable, so goroutines may share it.
+type Index struct {
+	catalogue
+	classes []string
+	encoder *items.Encoder
+	// Once a gallery is large, its vectors are kept only along its principal axes.
+	centre []float32
+	axes   kernel.Matrix
+	// starts holds each entry's first row in the lists below, and then their length.
+	starts             []int
+	vectors, projected kernel.Matrix
+	familiarities      []normalgamma.Familiarity
+	model              *normalgamma.Model
+}
+
+type catalogue struct {
+	// Given is the gallery's folder as it was given, and Absolute the same in full.
+	Given    string  `json:"root"`
+	Absolute string  `json:"absolute"`
+	Teacher  Teacher `json:"teacher"`
+	entries  []entry
+}
+
+// entry is one item, with what tells whether its file has changed.
+type entry struct {
+	Name     string // its path from the root, with #ROW for a row of an array
+	Size     int64
+	Modified int64
+}
+
+// Changes counts what an update did.
+type Changes struct {
+	Added   int `json:"added"`
+	Changed int `json:"changed"`
+	Removed int `json:"removed"`
+	Kept    int `json:"kept"`
+}
+
+// Len returns the number of items.
+func (x *Index) Len() int { return len(x.entries) }
+
+// Root returns the gallery's folder, in full.
+func (x *Index) Root() string { return x.Absolute }
+
+// Source tells where the known classes came from.
+func (x *Index) Source() Teacher { return x.Teacher }
+
+// Descriptor names the blocks that describe pictures, and is "none" for other items.
+func (x *Index) Descriptor() string {
+	if x.encoder.Descriptor == nil {
+		return "none"
+	}
+	return x.encoder.Descriptor.String()
+}
+
+// Groups returns the known classes by group.
+func (x *Index) Groups() (groups [][]string) {
+	for _, members := range x.model.Tree.Groups() {
+		groups = append(groups, items.Names(x.classes, members))
+	}
+	return groups
+}
+
+// Build describes the items in a folder, or the rows of an array. The metrics are learned
+// from background, or if that is nil from the gallery's class folders, or else its clusters.
+func Build(ctx context.Context, gallery string, background *dataset.Examples, options Options) (*Index, error) {
+	x, _, err := (&Index{}).Update(ctx, gallery, background, options)
+	return x, err
+}
+
+// Update returns an index of the gallery as it is now. Only added and changed files are
+// read, and the descriptor stays. Metrics from a background stay unless another is given.
+func (x *Index) Update(ctx context.Context, gallery string, background *dataset.Examples, options Options) (*Index, Changes, error) {
+	set, err := items.Open(ctx, gallery)
+	if err != nil {
+		return nil, Changes{}, err
+	}
+	options.forItems().ReportProblems(set.Problems)
+	next := &Index{catalogue: catalogue{Given: set.Path, Teacher: x.Teacher}, classes: x.classes, encoder: x.encoder, centre: x.centre, axes: x.axes, model: x.model}
+	if info, err := os.Stat(set.Path); err == nil && !info.IsDir() {
+		next.Given = filepath.Dir(set.Path)
+	}
+	if next.Absolute, err = filepath.Abs(next.Given); err != nil {
+		return nil, Changes{}, err
+	}
+	if next.encoder == nil {
+		if next.encoder, err = items.NewEncoder(ctx, set.Items, options.forItems()); err != nil {
+			return nil, Changes{}, err
+		}
+	}
+	changes, err := next.describe(ctx, set, x, &options)
+	if err != nil {
+		return nil, changes, err
+	}
+	if background != nil || x.Teacher != Background && changes != (Changes{Kept: next.Len()}) {
+		if err := next.learn(ctx, set, background, &options); err != nil {
+			return nil, changes, err
+		}
+	}
+	next.projected = next.model.Apply(next.vectors)
+	next.familiarities = next.model.Familiarities(next.projected)
+	return next, changes, nil
+}
+
+// describe fills in the entries and their vectors, and leaves in the set only their items.
+func (x *Index) describe(ctx context.Context, set *dataset.Examples, old *Index, options *Options) (Changes, error) {
+	const chunk = 2048 // items described at once, which bounds the memory
+	at, named := map[entry]int{}, map[string]bool{}
+	for i, e := range old.entries {
+		at[e], named[e.Name] = i, true
+	}
+	entries, vectors := make([]entry, len(set.Items)), make([]kernel.Matrix, len(set.Items))
+	var fresh []int
+	for i := range set.Items {
+		entries[i] = x.entryOf(&set.Items[i])
+		if was, ok := at[entries[i]]; ok {
+			vectors[i] = old.vectors.Slice(old.starts[was], old.starts[was+1], 0, old.vectors.Cols)
+		} else {
+			fresh = append(fresh, i)
+		}
+	}
+	// The first chunk gives the principal axes, so it must come from all over the gallery.
+	options.random().Shuffle(len(fresh), func(a, b int) { fresh[a], fresh[b] = fresh[b], fresh[a] })
+	for from := 0; from < len(fresh); from += chunk {
+		part, settings := fresh[from:min(from+chunk, len(fresh))], options.forItems()
+		slices.Sort(part)
+		settings.Progress = func(stage string, done, _ int) { items.Progress(options.Progress).Report(stage, from+done, len(fresh)) }
+		list := make([]dataset.Example, len(part))
+		for k, i := range part {
+			list[k] = set.Items[i]
+		}
+		rows, err := x.encode(ctx, list, settings)
+		if err != nil {
+			return Changes{}, err
+		}
+		for k, i := range part {
+			vectors[i] = rows.Of(k)
+		}
+		if err := x.reduce(vectors, chunk-chunk/8, options); err != nil {
+			return Changes{}, err
+		}
+	}
+	var changes Changes
+	all := set.Items
+	set.Items, x.starts = nil, []int{0}
+	for i, e := range entries {
+		if vectors[i].Rows == 0 {
+			continue
+		}
+		x.entries, set.Items = append(x.entries, e), append(set.Items, all[i])
+		x.starts = append(x.starts, x.starts[len(x.starts)-1]+vectors[i].Rows)
+		if _, ok := at[e]; ok {
+			changes.Kept++
+		} else if named[e.Name] {
+			changes.Changed++
+		} else {
+			changes.Added++
+		}
+	}
+	if changes.Removed, x.vectors = old.Len()-changes.Kept-changes.Changed, linear.Stack(vectors); x.Len() == 0 {
+		return changes, fmt.Errorf("%s: no item can be read", set.Path)
+	}
+	return changes, nil
+}
+
+func (x *Index) entryOf(item *dataset.Example) entry {
+	name, _ := filepath.Rel(x.Given, items.Locate(item)) // it was found below the root
+	e := entry{Name: filepath.ToSlash(name)}
+	if info, err := os.Stat(item.Path); err == nil {
+		e.Size, e.Modified = info.Size(), info.ModTime().UnixNano()
+	}
+	return e
+}
+
+// encode returns the vectors of some items, as the index keeps them.
+func (x *Index) encode(ctx context.Context, list []dataset.Example, settings items.Options) (*items.Rows, error) {
+	rows, err := x.encoder.Encode(ctx, list, settings)
+	if err == nil && x.centre != nil {
+		rows.Matrix = normalgamma.Reduce(rows.Matrix, x.centre, x.axes)
+	}
+	return rows, err
+}
+
+// reduce fixes the principal axes once there are enough long vectors, and reduces those.
+func (x *Index) reduce(vectors []kernel.Matrix, enough int, options *Options) (err error) {
+	if x.centre != nil || x.encoder.Len <= normalgamma.Rank {
+		return nil
+	}
+	all := linear.Stack(vectors)
+	if all.Rows < enough {
+		return nil
+	}
+	if x.centre, x.axes, err = normalgamma.Principal(all, options.random()); err != nil {
+		return err
+	}
+	all, at := normalgamma.Reduce(all, x.centre, x.axes), 0
+	for i, v := range vectors {
+		vectors[i], at = all.Slice(at, at+v.Rows, 0, all.Cols), at+v.Rows
+	}
+	if x.model != nil {
+		x.model = x.model.After(x.centre, x.axes)
+	}
+	return nil
+}

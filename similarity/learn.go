@@ -1,0 +1,81 @@
+package similarity
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/internal/items"
+	"github.com/hierdet/hdet/internal/kernel"
+	"github.com/hierdet/hdet/internal/linear"
+	"github.com/hierdet/hdet/internal/normalgamma"
+)
+
+// learn fits the metrics to the background, or else to the gallery.
+func (x *Index) learn(ctx context.Context, gallery, background *dataset.Examples, options *Options) error {
+	set, vectors, starts := gallery, x.vectors, x.starts
+	if x.Teacher = Folders; background != nil {
+		rows, err := x.encode(ctx, background.Items, options.forItems())
+		if err != nil {
+			return err
+		}
+		set, vectors, starts, x.Teacher = background, rows.Matrix, rows.Starts, Background
+	}
+	items.Progress(options.Progress).Report("learning the metrics", 0, 1)
+	rows, labels, classes := items.Labelled(set.Items, starts)
+	x.classes = items.Names(set.Classes, classes)
+	learn := normalgamma.Learn
+	switch {
+	case teaches(labels):
+		vectors = linear.Pick(vectors, rows)
+	case background != nil:
+		return errTooFewClasses(background)
+	default:
+		var err error
+		if vectors, labels, err = cluster(ctx, vectors, options.random()); err != nil {
+			return fmt.Errorf("%s: %w", set.Path, err)
+		}
+		x.Teacher, x.classes, learn = Clusters, nil, normalgamma.LearnFromClusters
+		for c := range slices.Max(labels) + 1 {
+			x.classes = append(x.classes, fmt.Sprintf("cluster %d", c+1))
+		}
+	}
+	var err error
+	if x.model, err = learn(ctx, vectors, labels, options.random()); err != nil {
+		return fmt.Errorf("%s: %w", set.Path, err)
+	}
+	return nil
+}
+
+func errTooFewClasses(background *dataset.Examples) error {
+	return fmt.Errorf("%s: a background needs at least 2 classes, most of them with several items: a folder for each", background.Path)
+}
+
+// teaches reports whether labels can show what varies within a class. Loose files are
+// each a class of their own, and cannot.
+func teaches(labels []int) bool {
+	return len(labels) > 0 && slices.Max(labels) > 0 && len(labels) >= 2*(slices.Max(labels)+1)
+}
+
+// cluster makes classes of a sample of the rows, by k-means.
+func cluster(ctx context.Context, x kernel.Matrix, rng *rand.Rand) (sample kernel.Matrix, labels []int, _ error) {
+	const most, rounds = 10000, 10
+	sample = linear.Pick(x, rng.Perm(x.Rows)[:min(x.Rows, most)])
+	k := int(math.Ceil(math.Sqrt(float64(sample.Rows))))
+	centres, labels := sample.Slice(0, k, 0, sample.Cols), make([]int, sample.Rows)
+	for range rounds {
+		if err := ctx.Err(); err != nil {
+			return sample, nil, err
+		}
+		distances := linear.SquaredDistances(sample, centres)
+		for i := range labels {
+			labels[i] = slices.Index(distances.Row(i), slices.Min(distances.Row(i)))
+		}
+		items.Renumber(labels)
+		centres, _ = normalgamma.ClassMeans(sample, labels)
+	}
+	return sample, labels, nil
+}
