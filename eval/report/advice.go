@@ -29,11 +29,11 @@ func (e *Evaluation) verdict() string {
 	if m.Gain == nil {
 		return ""
 	}
-	verdict := "These images cannot tell %s from %s: the interval of the gain, %s, holds 0."
+	verdict := "These images cannot tell “%s” from “%s”: the interval of the gain, %s, holds 0."
 	if m.Gain.Low > 0 {
-		verdict = "Prefer %s to %s: it gains %s in mean AP."
+		verdict = "Prefer “%s” to “%s”: it gains %s in mean AP."
 	} else if m.Gain.High < 0 {
-		verdict = "Do not prefer %s to %s: its mean AP changes by %s."
+		verdict = "Do not prefer “%s” to “%s”: its mean AP changes by %s."
 	}
 	return fmt.Sprintf(verdict, m.Name, e.runs[0].Name, m.Gain)
 }
@@ -58,7 +58,7 @@ func commonestError(a *eval.Analysis) string {
 				unseen++
 			}
 		}
-		remedy = fmt.Sprintf("Of those, %d are not found at any score; the others score too low or are taken for another class. %s", unseen, remedy)
+		remedy = fmt.Sprintf("Not found at any score: %d. Scored too low, or taken for another class: %d. %s", unseen, a.Errors[kind]-unseen, remedy)
 	}
 	return fmt.Sprintf("The commonest error is “%s”: %d of all %d errors. %s", spelled(kind), a.Errors[kind], len(a.Mistakes), remedy)
 }

@@ -29,7 +29,7 @@ func (e *Evaluation) galleries(ctx context.Context, run int) ([]Block, error) {
 			others = append(others, m)
 		}
 	}
-	blocks := []Block{List{"Red is a detection, and yellow a labelled box."}}
+	var blocks []Block
 	for _, g := range []struct {
 		title, note string
 		mistakes    []eval.Mistake
@@ -40,7 +40,7 @@ func (e *Evaluation) galleries(ctx context.Context, run int) ([]Block, error) {
 	} {
 		gallery, shown := Gallery{Title: g.title, Note: g.note}, e.varied(g.mistakes)
 		if len(shown) < len(g.mistakes) {
-			gallery.Note += fmt.Sprintf(" These are %d of %d, with every class given its turn.", len(shown), len(g.mistakes))
+			gallery.Note += fmt.Sprintf(" These are %d of %d, spread over the classes.", len(shown), len(g.mistakes))
 		}
 		for _, m := range shown {
 			card, err := e.card(m)
@@ -103,7 +103,7 @@ func (e *Evaluation) card(m eval.Mistake) (Card, error) {
 	if m.Kind == eval.Miss {
 		b = m.Object.Box
 	}
-	card.Lines = []string{what, fmt.Sprintf("%s, %.0f×%.0f at %.0f, %.0f", item.Name, b.W, b.H, b.X, b.Y)}
+	card.Lines = []string{what, item.Name, fmt.Sprintf("%.0f×%.0f at %.0f, %.0f", b.W, b.H, b.X, b.Y)}
 	picture, unread := item.Load()
 	if unread != nil { // results can be scored without their pictures
 		card.Lines = append(card.Lines, "(no picture)")

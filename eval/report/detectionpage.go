@@ -32,7 +32,7 @@ func (e *Evaluation) page(ctx context.Context) (*Page, error) {
 	}
 	p := &Page{Title: m.Name + " on " + d.Name}
 	if e.several() {
-		p.Title = fmt.Sprintf("%s against %s on %s", m.Name, e.runs[0].Name, d.Name)
+		p.Title = fmt.Sprintf("“%s” against “%s” on %s", m.Name, e.runs[0].Name, d.Name)
 	}
 	if last > 1 {
 		p.Title = fmt.Sprintf("%d runs on %s", last+1, d.Name)
@@ -45,8 +45,8 @@ func (e *Evaluation) page(ctx context.Context) (*Page, error) {
 		{Title: "Curves", Blocks: []Block{e.curves()}},
 		{
 			Title: "Classes", Blocks: []Block{e.classTable()},
-			Text: "Weakest first; click a heading to sort. The best threshold is that of the highest F1 on these images. AUROC is for " +
-				"telling whether an image holds the class. With only a few test boxes, even the interval is too narrow.",
+			Text: "Weakest first; click a heading to sort. The curve, the AUROC (for whether an image holds the class) and the threshold " +
+				"with the best F1 on these images are those of “" + m.Name + "”. With only a few test boxes, even the interval is too narrow.",
 		},
 		{
 			Title: "Errors", Blocks: []Block{e.errorTable()},
@@ -60,12 +60,12 @@ func (e *Evaluation) page(ctx context.Context) (*Page, error) {
 			return nil, err
 		}
 		p.Sections = append(p.Sections,
-			Section{Title: e.of("Worst mistakes", run), Blocks: galleries, Folded: run != last},
+			Section{Title: e.of("Worst mistakes", run), Text: "Red is a detection, and yellow a labelled box.", Blocks: galleries, Folded: run != last},
 			Section{Title: e.of("Confusion", run), Blocks: []Block{e.confusion(run)}, Folded: run != last})
 		if len(e.runs[run].Groups) > 0 {
 			p.Sections = append(p.Sections, Section{
-				Title: e.of("The tree", run), Blocks: []Block{e.tree(run)}, Folded: run != last,
-				Text: "Each group with the templates that its classes share. A class with few boxes borrows from its group.",
+				Title: e.of("Groups and templates", run), Blocks: []Block{e.tree(run)}, Folded: run != last,
+				Text: "The model's tree: each group with the templates that its classes share, and each class with its training boxes.",
 			})
 		}
 	}
@@ -82,10 +82,7 @@ func part(split string) string {
 func (e *Evaluation) summary() Section {
 	m, first := e.subject(), &e.Metrics[0]
 	s := Section{Title: "Summary"}
-	if len(e.opts.Notes) > 0 {
-		s.Blocks = append(s.Blocks, List(e.opts.Notes))
-	}
-	protocol, rareTitle := string(m.Protocol), textfile.Count(len(m.RareClasses), "rare class")
+	protocol := string(m.Protocol)
 	figures := Figures{{e.of("Mean AP ("+protocol+")", len(e.runs)-1), figure(m.MAP), m.Interval.String()}}
 	gain := func(label string, d *eval.Difference) {
 		if v := Gain(d).view(); d != nil {
@@ -93,10 +90,11 @@ func (e *Evaluation) summary() Section {
 		}
 	}
 	if gain("Gain over "+first.Name, m.Gain); m.RareMAP != nil {
-		figures = append(figures, Figure{"AP (" + protocol + ") of " + rareTitle, figure(*m.RareMAP), m.Rare.Interval.String()})
+		figures = append(figures, Figure{"Rare AP (" + protocol + ")", figure(*m.RareMAP), m.Rare.Interval.String()})
 		gain("Gain on rare classes", m.Rare.Gain)
-		s.Text = fmt.Sprintf("A rare class has %d or fewer training boxes.", eval.RareBoxes)
+		s.Text = fmt.Sprintf("Rare AP is the mean over the %s with %d or fewer training boxes.", textfile.Count(len(m.RareClasses), "class"), eval.RareBoxes)
 	}
+	s.Text = strings.TrimSpace(strings.Join(e.opts.Notes, " ") + " " + s.Text)
 	used := m.Analysis.Used
 	at := fmt.Sprintf("at the threshold %.3g", used.Threshold)
 	s.Blocks = append(s.Blocks, append(figures, Figure{"Precision", figure(used.Precision), at}, Figure{"Recall", figure(used.Recall), at}))
@@ -163,12 +161,12 @@ func thresholdCells(best *eval.OperatingPoint) []Cell {
 }
 
 func (e *Evaluation) classTable() Table {
-	m, last := e.subject(), len(e.runs)-1
+	m := e.subject()
 	t := Table{Columns: []string{"Class"}}
 	for run := range e.runs {
 		t.Columns = append(t.Columns, e.of("AP ("+string(m.Protocol)+")", run), e.of("Gain", run))
 	}
-	t.Columns = append(t.Columns, "Test boxes", "Training boxes", e.of("Precision by recall", last), "AUROC", "Best threshold", "Precision there", "Recall there")
+	t.Columns = append(t.Columns, "Test boxes", "Training boxes", "Precision by recall", "AUROC", "Best threshold", "Precision there", "Recall there")
 	order := make([]int, len(m.Classes))
 	for c := range order {
 		order[c] = c

@@ -71,7 +71,7 @@ func (e *Evaluation) byTrainingBoxes() Plots {
 	}
 	gain := Plot{
 		Name: "gain-by-training-boxes", Title: "Gain against training boxes", X: boxes, Y: Axis{Label: "gain in " + label, Min: -0.05, Max: 0.05},
-		Note: "Each class's AP less its AP under " + e.runs[0].Name + ".", Series: []Series{{Points: eval.Curve{{}, {X: boxes.Max}}, Style: Faint}},
+		Note: "Each class's AP less its AP under “" + e.runs[0].Name + "”.", Series: []Series{{Points: eval.Curve{{}, {X: boxes.Max}}, Style: Faint}},
 	}
 	for run, m := range e.Metrics {
 		aps, gains := Series{Name: m.Name, Style: Dots}, Series{Style: Dots}

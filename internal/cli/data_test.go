@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/hierdet/hdet/imaging"
 )
 
 // fingerprints describes everything in and below dir, after taking away the right to write to it.
@@ -63,6 +65,13 @@ func TestNoCommandChangesAReadOnlySet(t *testing.T) {
 		if strings.HasPrefix(command, "train") && !strings.Contains(stderr.String(), "boxes a class: 3 to 3") {
 			t.Errorf("training prints no summary:\n%s", &stderr)
 		}
+	}
+	if err := imaging.New(3, 2, 1).Save("tiny.png"); err != nil {
+		t.Fatal(err)
+	}
+	var found strings.Builder
+	if run(t.Context(), strings.Fields("detect --model run tiny.png"), &found, io.Discard) != exitDone || !strings.Contains(found.String(), `"detections":[]`) {
+		t.Errorf("a picture smaller than the window gave %q", &found)
 	}
 	if after := fingerprints(t, set); !maps.Equal(before, after) {
 		t.Errorf("the set was %v\nand is %v", before, after)

@@ -40,7 +40,13 @@ func (a *app) evalCommand() *cobra.Command {
 			"or results, compare each with the first.",
 		Example: "  hdet eval --model run --dataset photos --out report\n  hdet eval --results old.json --model run --dataset photos --protocol coco",
 		Args:    noArguments,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.eval(cmd.Context(), &f) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// A run on the command line replaces those of the settings, of either kind.
+			if model, results := cmd.Flags().Changed("model"), cmd.Flags().Changed("results"); model != results {
+				f.sources = slices.DeleteFunc(f.sources, func(s *source) bool { return s.isModel != model })
+			}
+			return a.eval(cmd.Context(), &f)
+		},
 	}
 	flags := cmd.Flags()
 	f.data.register(flags, "test")
