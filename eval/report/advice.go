@@ -73,8 +73,8 @@ func missingLabels(a *eval.Analysis) string {
 
 func worstPair(a *eval.Analysis) string {
 	for _, c := range a.Confusion {
-		if c.Labelled != c.Detected && c.Labelled != "" && c.Detected != "" && c.Count > 1 {
-			return fmt.Sprintf("“%s” is taken for “%s” %d times, more than any other pair. Label more of both, or merge them if the difference does not matter.", c.Labelled, c.Detected, c.Count)
+		if isMixUp(c) && c.Count > 1 {
+			return fmt.Sprintf("“%s” is taken for “%s” %d times, the commonest mix-up. Label more of both, or merge them if the difference does not matter.", c.Labelled, c.Detected, c.Count)
 		}
 	}
 	return ""

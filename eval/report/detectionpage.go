@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -61,7 +62,7 @@ func (e *Evaluation) page(ctx context.Context) (*Page, error) {
 		}
 		p.Sections = append(p.Sections,
 			Section{Title: e.of("Worst mistakes", run), Text: "Red is a detection, and yellow a labelled box.", Blocks: galleries, Folded: run != last},
-			Section{Title: e.of("Confusion", run), Blocks: []Block{e.confusion(run)}, Folded: run != last})
+			Section{Title: e.of("Confusion", run), Blocks: append(e.confusedPairs(run), e.confusion(run)), Folded: run != last})
 		if len(e.runs[run].Groups) > 0 {
 			p.Sections = append(p.Sections, Section{
 				Title: e.of("Groups and templates", run), Blocks: []Block{e.tree(run)}, Folded: run != last,
@@ -153,7 +154,9 @@ func thresholdCells(best *eval.OperatingPoint) []Cell {
 	if best == nil {
 		return make([]Cell, 3)
 	}
+	// Rounded up, it would drop the very detection that it was chosen for.
 	threshold := Number(best.Threshold, nil)
+	threshold.text = figure(math.Floor(1000*best.Threshold+1e-9) / 1000)
 	if best.Threshold > 0 && best.Threshold < 0.001 {
 		threshold.text = "<0.001"
 	}
@@ -225,6 +228,26 @@ func (e *Evaluation) errorTable() Table {
 	return t
 }
 
+// confusedPairs returns a table of the classes most often taken for each other, if any are. A phone shows little of the matrix.
+func (e *Evaluation) confusedPairs(run int) []Block {
+	const most = 8
+	t := Table{Columns: []string{"Labelled", "Taken for", "Times"}}
+	for _, c := range e.Metrics[run].Analysis.Confusion {
+		if isMixUp(c) && len(t.Rows) < most {
+			t.Rows = append(t.Rows, []Cell{Text(c.Labelled), Text(c.Detected), Count(c.Count)})
+		}
+	}
+	if len(t.Rows) == 0 {
+		return nil
+	}
+	return []Block{t}
+}
+
+// isMixUp reports whether a cell is between two classes.
+func isMixUp(c eval.Confusion) bool {
+	return c.Labelled != c.Detected && c.Labelled != "" && c.Detected != ""
+}
+
 // matrixClasses is the most classes that a confusion matrix shows.
 const matrixClasses = 38
 
@@ -241,7 +264,7 @@ func (e *Evaluation) confusion(run int) Matrix {
 			if name != "" && all[name] == 0 {
 				names = append(names, name)
 			}
-			if all[name] += c.Count; c.Labelled != c.Detected && c.Labelled != "" && c.Detected != "" {
+			if all[name] += c.Count; isMixUp(c) {
 				mixed[name] += c.Count
 			}
 		}

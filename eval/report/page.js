@@ -21,3 +21,15 @@ for (const table of document.querySelectorAll("table.sortable")) {
     });
   });
 }
+
+// Many browsers hide their scroll bars, so a table says when there is more of it.
+for (const box of document.querySelectorAll(".scroll")) {
+  const hint = document.createElement("small");
+  box.after(hint);
+  new ResizeObserver(() => {
+    const more = [];
+    if (box.scrollHeight > box.clientHeight + 1) more.push("rows");
+    if (box.scrollWidth > box.clientWidth + 1) more.push("columns");
+    hint.textContent = more.length ? `Scroll the table for more ${more.join(" and ")}.` : "";
+  }).observe(box);
+}
