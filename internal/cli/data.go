@@ -85,8 +85,8 @@ func (a *app) openData(ctx context.Context, f *dataFlags) (*dataset.Dataset, err
 
 // checkOutside fails if writing to out would change the set at path.
 func checkOutside(out, path string) error {
-	if out != "" && within(realPath(out), realPath(path)) {
-		return usagef("--out %s would write into the data set %s; name a place outside it", out, path)
+	if !isStdout(out) && within(realPath(out), realPath(path)) {
+		return usagef("writing %s would change the data set %s; name a place outside it", out, path)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,7 +68,6 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 		return err
 	}
 	labels := labelTarget{format: strings.TrimSuffix(f.format.value, "-dataset"), out: f.out, labelsOnly: f.labelsOnly}
-	asLabels := f.format.value != "jsonl" && f.format.value != "coco"
 	var d *dataset.Dataset
 	if len(paths) > 0 {
 		d, err = a.listPictures(ctx, paths, model.Classes())
@@ -78,9 +78,8 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 		return err
 	}
 
-	// Results may join loose pictures, or a set as a new file. Labels in a set would change what it says.
-	if len(paths) == 0 && (asLabels || exists(f.out)) {
-		if err := checkOutside(f.out, d.Path); err != nil {
+	if len(paths) == 0 {
+		if err := cmp.Or(checkOutside(f.out, d.Path), checkOutside(f.draw, d.Path)); err != nil {
 			return err
 		}
 	}
@@ -108,7 +107,7 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 		}
 		return pen.save(drawings[i], m, found)
 	}
-	if asLabels {
+	if f.format.value != "jsonl" && f.format.value != "coco" {
 		kept := newLabelCollector(d, labels.format == "voc")
 		if err := a.emitResults(ctx, b, kept, false); err != nil {
 			return err
