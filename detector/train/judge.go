@@ -27,10 +27,10 @@ func (t *trainer) addJudge(parts roots.Parts) *roots.Judge {
 	return &m.Judges[len(m.Judges)-1]
 }
 
-// fitRootJudge trains the first judge, in one round if all candidates fit the budget.
+// fitRootJudge trains the first judge.
 func (t *trainer) fitRootJudge(ctx context.Context) error {
 	t.addJudge(roots.Parts{})
-	return t.trainJudge(ctx, "the judge", 2)
+	return t.trainJudge(ctx, "the judge", 1)
 }
 
 // trainJudge gathers samples and fits the last judge to them, in turns. The final
@@ -39,11 +39,11 @@ func (t *trainer) fitRootJudge(ctx context.Context) error {
 func (t *trainer) trainJudge(ctx context.Context, name string, rounds int) error {
 	share := 0.8 / float64(rounds)
 	for round := range rounds {
-		samples, complete, err := t.gatherSamples(ctx, round, fmt.Sprintf("gathering samples for %s, round %d", name, round+1), share/2)
+		samples, err := t.gatherSamples(ctx, round, fmt.Sprintf("gathering samples for %s, round %d", name, round+1), share/2)
 		if err != nil {
 			return err
 		}
-		last := round == rounds-1 || complete && t.lastJudge() == 0
+		last := round == rounds-1
 		folds := []int{heldOut}
 		if last {
 			folds = append([]int{noFold}, t.trialFolds()...)

@@ -44,8 +44,9 @@ type order struct {
 	Round  int     `json:"round,omitempty"`
 	MaxIoU float64 `json:"max_iou,omitempty"`
 	// Keep bounds what a photo yields, and Thin is the share of positives to drop.
-	Keep int     `json:"keep,omitempty"`
-	Thin float64 `json:"thin,omitempty"`
+	Keep    int     `json:"keep,omitempty"`
+	Thin    float64 `json:"thin,omitempty"`
+	Lottery lottery `json:"lottery,omitzero"`
 }
 
 const taskKind = "train"

@@ -69,20 +69,17 @@ func (t *trainer) fitPresence(ctx context.Context, f *fit, first, end int, sampl
 		}
 	}
 	weights := t.positiveWeights(samples)
-	cost := 0.007
-	if j.Parts.Count > 0 {
-		cost = 0.002
-	}
+	costs := t.costs(samples)
 	var logOdds []float32
 	for _, s := range samples {
 		if t.Photos[s.Photo].Fold == f.Without {
 			continue
 		}
 		g := m.Views[s.View].Group
-		e := hierprior.Example{Features: s.Evidence, Cost: float32(cost), Positive: s.Positive}
+		e := hierprior.Example{Features: s.Evidence, Cost: float32(costs[g]) * s.Weight, Positive: s.Positive}
 		var sibling int
 		if e.Positive {
-			sibling, e.Cost = slices.Index(m.Groups[g].Classes, s.Class), float32(cost*weights[s.Class])
+			sibling, e.Cost = slices.Index(m.Groups[g].Classes, s.Class), float32(costs[g]*weights[s.Class])
 		} else {
 			logOdds, sibling = j.Groups[g].Compare(logOdds[:0], s.Evidence[:m.Crop.Len()])
 		}
@@ -108,6 +105,24 @@ func (t *trainer) fitPresence(ctx context.Context, f *fit, first, end int, sampl
 		}
 	}
 	return p, nil
+}
+
+// costs returns the cost of an error in each group. It falls as the group's negatives grow
+// many, as the best cost does for objects that no template separates well.
+func (t *trainer) costs(samples []*sample) []float64 {
+	const few = 12000
+	most := 0.007
+	if t.lastJudge() > 0 {
+		most = 0.002
+	}
+	costs := make([]float64, len(t.Model.Groups))
+	for _, s := range samples {
+		costs[t.Model.Views[s.View].Group] += float64(s.Weight)
+	}
+	for g, negatives := range costs {
+		costs[g] = most * math.Sqrt(few/max(negatives, few))
+	}
+	return costs
 }
 
 // positiveWeights returns the weight of one positive of each class. A class weighs

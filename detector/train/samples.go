@@ -18,6 +18,8 @@ type sample struct {
 	// Found is true for a candidate, false for a jittered labelled box.
 	Found    bool
 	Positive bool
+	// Weight is the number of negatives that one stands for.
+	Weight float32
 	// Class and Correction are those of the object that a positive shows.
 	Class      int
 	Correction []float32
@@ -31,30 +33,63 @@ const (
 )
 
 // gatherSamples returns the evidence that the last judge is fitted to, within the
-// budget: the positives, and each photo's hardest negatives. In round 0 the judge has
-// no weights yet, and the stage before says which are hardest. complete reports that
-// there was room for all.
-func (t *trainer) gatherSamples(ctx context.Context, round int, label string, share float64) (samples []sample, complete bool, err error) {
-	const overhead, mostNegatives = 160, 200_000
+// budget: the positives, and as many of the negatives as there is room for.
+func (t *trainer) gatherSamples(ctx context.Context, round int, label string, share float64) ([]sample, error) {
+	const overhead, mostNegatives = 160, 600_000
 	room := t.share(evidenceShare) / (t.Model.EvidenceLen(t.lastJudge()) + overhead)
-	positives, scanned, candidates := 0, 0, 0
+	positives := 0
 	for _, in := range t.Instances {
 		positives += t.copies(in.Class)
 	}
+	var margins []float32
 	for _, p := range t.Photos {
 		if p.Scanned {
-			scanned, candidates = scanned+1, candidates+len(p.Candidates)
 			positives += len(p.Objects) * foundPerObject / 2
 		}
+		for _, c := range p.Candidates {
+			margins = append(margins, c.Margin)
+		}
 	}
-	o := order{Photos: t.photosWhere(func(p *photo) bool { return p.Scanned || hasInstances(p) }), Round: round, Keep: math.MaxInt32}
+	o := order{Photos: t.photosWhere(func(p *photo) bool { return p.Scanned || hasInstances(p) }), Round: round}
 	o.Thin = max(0, 1-0.4*float64(room)/float64(positives))
-	room = min(room-int(float64(positives)*(1-o.Thin)), mostNegatives)
-	if complete = candidates <= room; !complete {
-		o.Keep = max(room/scanned, 1)
-	}
+	o.Lottery = newLottery(margins, min(room-int(float64(positives)*(1-o.Thin)), mostNegatives))
 	byPhoto, err := gathering.run(ctx, t, o, label, share)
-	return slices.Concat(byPhoto...), complete, err
+	return slices.Concat(byPhoto...), err
+}
+
+// lottery draws negatives, the likelier the better they passed the stage before. Each one
+// drawn weighs for those that were not. Keeping only the judge's own worst mistakes would
+// fail: so many negatives lie within the margin that each round would forget the last.
+type lottery struct {
+	// Rate is 0 if all are drawn. Usual is the mean margin.
+	Rate  float64 `json:"rate"`
+	Usual float64 `json:"usual"`
+}
+
+func newLottery(margins []float32, room int) lottery {
+	if len(margins) <= room {
+		return lottery{}
+	}
+	some, l := atMost(margins, 20000), lottery{Rate: 1, Usual: 1e-6}
+	for _, m := range some {
+		l.Usual += float64(max(m, 0)) / float64(len(some))
+	}
+	for range 20 {
+		drawn := 0.0
+		for _, m := range some {
+			drawn += l.chance(m) * float64(len(margins)) / float64(len(some))
+		}
+		l.Rate *= float64(max(room, 1)) / drawn
+	}
+	return l
+}
+
+func (l lottery) chance(margin float32) float64 {
+	if l.Rate == 0 {
+		return 1
+	}
+	m := float64(max(margin, 0)) / l.Usual
+	return min(l.Rate*(1+m*m), 1)
 }
 
 func (t *trainer) lastJudge() int { return len(t.Model.Judges) - 1 }
@@ -75,7 +110,6 @@ type gatherer struct {
 	*trainer
 	order
 	hearing *roots.Hearing
-	verdict roots.Verdict
 	photo   int
 	picture *imaging.Mipmap
 }
@@ -130,45 +164,23 @@ func shake(b imaging.Box, rng *rand.Rand) imaging.Box {
 	return imaging.Centred(x+draw()*b.W, y+draw()*b.H, b.W*math.Exp(zoom+draw()), b.H*math.Exp(zoom+draw()))
 }
 
-// candidates takes the strongest candidates on each object, and the hardest of the background.
+// candidates takes the strongest candidates on each object, and draws from the background.
 func (g *gatherer) candidates() (samples []sample) {
-	// Noise lets in some negatives that are easy only because the last fit saw them.
-	const noise, easy = 0.15, -1.2
-	type ranked struct {
-		candidate
-		object   object
-		positive bool
-		score    float64
-	}
 	p, rng := &g.trainer.Photos[g.photo], g.random(streamMining, g.photo*16+g.Round)
-	var all []ranked
-	for _, c := range p.Candidates {
+	onObject := map[object]int{}
+	for _, c := range slices.SortedStableFunc(slices.Values(p.Candidates), func(a, b candidate) int { return cmp.Compare(b.Margin, a.Margin) }) {
 		o, iou := g.closest(p, g.Model.Views[c.View].Group, c.box())
-		r := ranked{candidate: c, object: o, positive: iou >= judgedPositiveIoU, score: float64(c.Margin)}
-		if !r.positive && (iou >= judgedNegativeIoU || isIgnored(p, c.box())) {
-			continue
-		}
-		if g.Round > 0 {
-			g.hearing.Hear(&g.verdict, g.lastJudge(), g.picture, int(c.View), c.box())
-			r.score = g.verdict.Presence
-		}
-		if r.score += noise * rng.NormFloat64(); r.positive || g.Round == 0 || r.score > easy {
-			all = append(all, r)
-		}
-	}
-	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Compare(b.score, a.score) })
-	negatives, onObject := 0, map[object]int{}
-	for _, r := range all {
-		if r.positive {
-			if onObject[r.object]++; onObject[r.object] > foundPerObject || g.thinned(r.object.Class, rng) {
+		positive, chance := iou >= judgedPositiveIoU, g.Lottery.chance(c.Margin)
+		if positive {
+			if onObject[o]++; onObject[o] > foundPerObject || g.thinned(o.Class, rng) {
 				continue
 			}
-		} else if negatives++; negatives > g.Keep {
+		} else if iou >= judgedNegativeIoU || isIgnored(p, c.box()) || rng.Float64() >= chance {
 			continue
 		}
-		s := g.take(int(r.View), r.box(), false)
-		if s.Found, s.Positive = true, r.positive; r.positive {
-			s.Class, s.Correction = r.object.Class, roots.Correction(r.box(), r.object.Box)
+		s := g.take(int(c.View), c.box(), false)
+		if s.Found, s.Positive, s.Weight = true, positive, float32(1/chance); positive {
+			s.Class, s.Correction = o.Class, roots.Correction(c.box(), o.Box)
 		}
 		samples = append(samples, s)
 	}
