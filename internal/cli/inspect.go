@@ -19,13 +19,8 @@ func (a *app) inspectCommand() *cobra.Command {
 		Short:   "Print a model's classes and their tree",
 		Long:    "Check a model, and print its classes and their tree. FILE may be a run folder.\nThe output of --json can be edited and given to `hdet train --tree`.",
 		Example: "  hdet inspect run/model.hdet --out pictures",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return usagef("name one model")
-			}
-			return nil
-		},
-		RunE: func(_ *cobra.Command, args []string) error { return a.inspect(modelIn(args[0]), out) },
+		Args:    oneArgument("one model"),
+		RunE:    func(_ *cobra.Command, args []string) error { return a.inspect(modelIn(args[0]), out) },
 	}
 	cmd.Flags().StringVar(&out, "out", "", "also draw the tree, the templates and the parts into `DIR`")
 	return cmd
@@ -37,8 +32,29 @@ type inspectSummary struct {
 	Version   int        `json:"version"`
 	Classes   []string   `json:"classes"`
 	Groups    [][]string `json:"groups"`
-	Boxes     []int      `json:"boxes"`
-	Threshold float64    `json:"threshold"`
+	Boxes     []int      `json:"boxes,omitempty"`
+	Threshold float64    `json:"threshold,omitempty"`
+}
+
+// inspection is what only a kind's own reader can tell of a file.
+type inspection struct {
+	about     string
+	boxes     []int
+	threshold float64
+}
+
+// inspectors has, for each kind of file, what checks one and draws it into out, if given.
+var inspectors = map[string]func(a *app, path, out string) (inspection, error){"detector": inspectDetector}
+
+func inspectDetector(a *app, path, out string) (inspection, error) {
+	m, err := detector.Load(path)
+	if err != nil {
+		return inspection{}, err
+	}
+	if out != "" {
+		err = a.drawModel(m, out)
+	}
+	return inspection{fmt.Sprintf("suggested threshold %.2f", m.Threshold()), m.Counts(), m.Threshold()}, err
 }
 
 func (a *app) inspect(path, out string) error {
@@ -46,18 +62,20 @@ func (a *app) inspect(path, out string) error {
 	if err != nil {
 		return err
 	}
-	m, err := detector.Load(path)
+	inspector := inspectors[file.Kind]
+	if inspector == nil {
+		return fmt.Errorf("%s: cannot inspect a file of the kind %q", path, file.Kind)
+	}
+	found, err := inspector(a, path, out)
 	if err != nil {
 		return err
 	}
-	if out != "" {
-		if err := a.drawModel(m, out); err != nil {
-			return err
-		}
-	}
 	if a.json {
-		return writeJSON(a.stdout, inspectSummary{file.Kind, file.Version, m.Classes(), m.Groups(), m.Counts(), m.Threshold()})
+		return writeJSON(a.stdout, inspectSummary{file.Kind, file.Version, append([]string{}, file.Classes...), append([][]string{}, file.Groups...), found.boxes, found.threshold})
 	}
-	return a.print(fmt.Sprintf("%s: %s, format version %d, suggested threshold %.2f\n%s",
-		textfile.Printable(path), file.Kind, file.Version, m.Threshold(), drawTree(m.Groups(), m.Classes(), m.Counts())))
+	text := textfile.Printable(fmt.Sprintf("%s: %s, format version %d, %s", path, file.Kind, file.Version, found.about)) + "\n"
+	if len(file.Classes) > 0 {
+		text += drawTree(file.Groups, file.Classes, found.boxes)
+	}
+	return a.print(text)
 }

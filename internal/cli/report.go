@@ -134,6 +134,14 @@ func (m *meter) count(stage string, done, total int) {
 	m.update(stage, done, total, float64(done)/float64(total))
 }
 
+// stages is count for work of several stages, each timed on its own.
+func (m *meter) stages(stage string, done, total int) {
+	if stage != m.stage {
+		m.start = m.now()
+	}
+	m.count(stage, done, total)
+}
+
 // erase takes the bar off the terminal until the next update.
 func (r *reporter) erase() {
 	r.mu.Lock()

@@ -21,7 +21,7 @@ const (
 
 	checkpointsName = "checkpoints"
 
-	configHeader = "# The settings of this hdet run. To repeat it: hdet train --config THIS-FILE --out DIR\n"
+	configHeader = "# The settings of this hdet run. To repeat it, give its command --config THIS-FILE --out DIR\n"
 )
 
 func exists(path string) bool {

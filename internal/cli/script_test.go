@@ -15,6 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/toy"
 )
 
 var slow = flag.Bool("slow", false, "also run the scripts that take a minute")
@@ -32,6 +33,7 @@ func TestMain(m *testing.M) {
 //	shapes                write a small labelled set into shapes/
 //	trained               shapes, and the files of a run on it (see sharedRun)
 //	found                 expect the lines of `hdet detect` to match the shapes' labels
+//	glyphs DIR A B N      write N drawings of each class from A up to B; vectors does likewise
 //	[slow]                holds if the tests were given -slow
 //	[purego]              holds in the purego build, where training takes ten times as long
 func TestScripts(t *testing.T) {
@@ -45,6 +47,8 @@ func TestScripts(t *testing.T) {
 			"damage":  command(2, damage),
 			"shapes":  command(0, func(ts *testscript.TestScript, _ []string) { ts.Check(writeShapes(ts.MkAbs("shapes"))) }),
 			"trained": command(0, sharedRun(t.TempDir())),
+			"glyphs":  command(4, toySet(toy.WriteGlyphs)),
+			"vectors": command(4, toySet(toy.WriteVectors)),
 			"found":   command(0, checkFound),
 		},
 		Condition: func(name string) (bool, error) {
@@ -111,4 +115,12 @@ func damage(ts *testscript.TestScript, args []string) {
 		ts.Fatalf("unknown damage %q", args[1])
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), content, 0o666))
+}
+
+// toySet adapts a writer of classes. Each folder's name seeds its items.
+func toySet(write func(dir string, first, end, n int, seed uint64) string) func(*testscript.TestScript, []string) {
+	return func(ts *testscript.TestScript, args []string) {
+		number := func(i int) int { return toy.Must(strconv.Atoi(args[i])) }
+		write(ts.MkAbs(args[0]), number(1), number(2), number(3), uint64(len(args[0])))
+	}
 }

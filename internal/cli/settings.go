@@ -190,6 +190,9 @@ func resolvedConfig(cmd *cobra.Command) ([]byte, error) {
 		}
 		into.Content = append(into.Content, plain(f.Name), value)
 	})
+	for ; cmd.Parent().HasParent(); cmd = cmd.Parent() {
+		section = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{plain(cmd.Name()), section}}
+	}
 	top.Content = append(top.Content, plain(cmd.Name()), section)
 	return yaml.Marshal(top)
 }

@@ -70,11 +70,12 @@ func parseTree(file string, text []byte) ([][]string, error) {
 	return groups, nil
 }
 
-// drawTree returns the groups as a tree, given that classes[i] had counts[i] training boxes.
+// drawTree returns the groups as a tree, given that classes[i] had counts[i] training
+// boxes. counts may be nil.
 func drawTree(groups [][]string, classes []string, counts []int) string {
-	boxes := make(map[string]int, len(classes))
-	for i, name := range classes {
-		boxes[name] = counts[i]
+	boxes, with := make(map[string]string, len(classes)), ""
+	for i, n := range counts {
+		boxes[classes[i]], with = fmt.Sprintf(" (%d)", n), ", with their training boxes"
 	}
 	branch := func(last bool) (twig, trunk string) {
 		if last {
@@ -83,13 +84,13 @@ func drawTree(groups [][]string, classes []string, counts []int) string {
 		return "├─ ", "│  "
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s in %s, with their training boxes\n", textfile.Count(len(classes), "class"), textfile.Count(len(groups), "group"))
+	fmt.Fprintf(&out, "%s in %s%s\n", textfile.Count(len(classes), "class"), textfile.Count(len(groups), "group"), with)
 	for g, group := range groups {
 		twig, trunk := branch(g == len(groups)-1)
 		fmt.Fprintf(&out, "%sgroup %d\n", twig, g+1)
 		for i, name := range group {
 			twig, _ := branch(i == len(group)-1)
-			fmt.Fprintf(&out, "%s%s%s (%d)\n", trunk, twig, textfile.Printable(name), boxes[name])
+			fmt.Fprintf(&out, "%s%s%s%s\n", trunk, twig, textfile.Printable(name), boxes[name])
 		}
 	}
 	return out.String()

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/filetree"
 )
 
@@ -104,4 +105,12 @@ func Names(names []string, at []int) []string {
 		picked[i] = names[c]
 	}
 	return picked
+}
+
+// Picture returns what draws an item, or nil for a plain vector.
+func Picture(item *dataset.Example) func() (*imaging.Image, error) {
+	if item.IsPicture() {
+		return item.Load
+	}
+	return nil
 }

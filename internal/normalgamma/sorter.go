@@ -85,19 +85,20 @@ func (e *evidence) ratio(rows []int) float64 {
 	return e.posterior(nil, e.GroupMeans.Rows-1, len(rows), e.mean, e.scatter)/temperature - apart
 }
 
-// weigh returns the log-odds that some rows are of each known class, and then of one new class.
+// weigh returns the log-odds that some rows are all of each known class, and then of one new class.
 func (e *evidence) weigh(rows []int) []float64 {
-	const chanceOfNew = 0.4
+	const chanceOfNew = 0.45
 	clear(e.sums)
 	for _, i := range rows {
 		kernel.Axpy(e.sums, 1, e.asKnown.Row(i))
 	}
 	n := float64(len(rows))
-	discount := 1 / math.Sqrt(n) // items that are alike resemble a wrong class alike
+	discount := math.Pow(n, -0.7) // items that are alike resemble a wrong class alike
+	cohesion := e.pair.slope * (e.ratio(rows) - (n-1)*e.pair.middle)
 	for c, sum := range e.sums {
-		e.odds[c] = math.Log((1-chanceOfNew)/float64(len(e.sums))) + float64(sum)*discount
+		e.odds[c] = cohesion + math.Log((1-chanceOfNew)/float64(len(e.sums))) + float64(sum)*discount
 	}
-	e.odds[len(e.sums)] = math.Log(chanceOfNew) + e.pair.slope*(e.ratio(rows)-(n-1)*e.pair.middle)
+	e.odds[len(e.sums)] = cohesion + math.Log(chanceOfNew)
 	return e.odds
 }
 

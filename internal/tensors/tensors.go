@@ -157,3 +157,15 @@ func blank[T int | float32](n int) []T { return make([]T, min(max(n, 0), 16)) }
 func (r *Reader) Binary(name string, v encoding.BinaryUnmarshaler) {
 	r.Require(v.UnmarshalBinary(r.Bytes[name].Data) == nil, name)
 }
+
+// PutJSON adds a value as the bytes of its JSON.
+func PutJSON[T any](w *Writer, name string, v T) {
+	data, err := json.Marshal(v)
+	w.Bytes[name], w.err = modelfile.Tensor[uint8]{Shape: []int{len(data)}, Data: data}, cmp.Or(w.err, err)
+}
+
+// GetJSON returns what PutJSON added.
+func GetJSON[T any](r *Reader, name string) (v T) {
+	r.Require(json.Unmarshal(r.Bytes[name].Data, &v) == nil, name)
+	return v
+}

@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/internal/items"
+	"github.com/hierdet/hdet/internal/textfile"
+)
+
+// exampleFlags are the flags that name a set with one label an item.
+type exampleFlags struct {
+	name, root, split, prefer string
+}
+
+// register adds the flags to a command that reads the split prefer by default. With "",
+// the command chooses the splits.
+func (f *exampleFlags) register(flags *pflag.FlagSet, prefer string) {
+	f.prefer = prefer
+	flags.StringVar(&f.name, "dataset", "", "the data set `D`: a folder for each class, an array, or a name such as mnist")
+	flags.StringVar(&f.root, "root", "", rootUsage)
+	if prefer != "" {
+		flags.StringVar(&f.split, "split", "", "the `SPLIT` to read, or all (default "+prefer+"; a set without splits is read whole)")
+	}
+}
+
+func (a *app) openExamples(ctx context.Context, f exampleFlags) (*dataset.Examples, error) {
+	if f.name == "" {
+		return nil, usagef("name a data set with --dataset")
+	}
+	set, err := dataset.OpenExamples(ctx, f.name, dataset.Options{Root: f.root, Split: f.split, Prefer: f.prefer})
+	if err != nil {
+		return nil, err
+	}
+	part := "whole"
+	if set.Split != "" {
+		part = set.Split + " split"
+	}
+	a.report.note(fmt.Sprintf("%s (%s, %s): %s of %s", set.Path, set.Format, part, textfile.Count(len(set.Items), "item"), textfile.Count(len(set.Classes), "class")))
+	a.warnOfProblems(&dataset.Dataset{Problems: set.Problems})
+	return set, nil
+}
+
+// findItems lists the items in some files and folders.
+func (a *app) findItems(ctx context.Context, paths []string) ([]dataset.Example, error) {
+	list, problems, err := items.Find(ctx, paths)
+	a.warnOfProblems(&dataset.Dataset{Problems: problems})
+	return list, err
+}
+
+func (a *app) skipUnreadable(err error) { a.report.unreadable(err.Error()) }
+
+func descriptorFlag(flags *pflag.FlagSet, to *string) {
+	flags.StringVar(to, "descriptor", "", "describe pictures by the `BLOCKS` gist, hog, colour, texture, patches, strokes or pixels, joined by + (default by the pictures)")
+}
+
+func someArguments(what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return usagef("name %s", what)
+		}
+		return nil
+	}
+}
+
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return usagef("name %s", what)
+		}
+		return nil
+	}
+}
+
+// group returns a command that only holds others.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: noArguments, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// A shelf is a titled row of items on a contact sheet.
+type shelf struct {
+	title string
+	paths []string
+}
+
+// drawShelves writes a contact sheet of at most a few rows of each shelf.
+func (a *app) drawShelves(ctx context.Context, path string, shelves []shelf) error {
+	const most = 4 * cropsInRow
+	s, err := newSheet()
+	if err != nil {
+		return err
+	}
+	for _, shelf := range shelves {
+		list, _, err := items.Find(ctx, shelf.paths[:min(len(shelf.paths), most)])
+		if err != nil {
+			return err
+		}
+		crops := make([]crop, len(list))
+		for i := range list {
+			crops[i].load = items.Picture(&list[i])
+		}
+		if s.text(shelf.title); slices.ContainsFunc(crops, func(c crop) bool { return c.load == nil }) {
+			s.text(shelf.paths[:len(list)]...)
+			continue
+		}
+		pictures, err := a.cropRow(ctx, crops)
+		if err != nil {
+			return err
+		}
+		for _, p := range pictures {
+			s.picture(p)
+		}
+		s.newRow()
+	}
+	if err := s.save(path); err != nil {
+		return err
+	}
+	a.report.note("wrote " + path)
+	return nil
+}
+
+// prepareSheet checks that a picture can be written at out, or in it if it names a
+// folder, and returns its path.
+func (a *app) prepareSheet(out, name string) (string, error) {
+	if out == "" {
+		return "", nil
+	}
+	if !hasSuffix(out, ".png", ".jpg", ".jpeg") {
+		out = filepath.Join(out, name)
+	}
+	return out, a.prepareOut(out)
+}
+
+func hasSuffix(path string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
+}
+
+// inRun does some training inside a run folder, which keeps its settings and its log.
+func (a *app) inRun(cmd *cobra.Command, out, data string, resume bool, train func(run *runFolder) error) (err error) {
+	if out == "" {
+		return usagef("name the run folder with --out")
+	}
+	if err := cmp.Or(checkOutside(out, data), a.checkRunFree(out, resume)); err != nil {
+		return err
+	}
+	config, err := resolvedConfig(cmd)
+	if err != nil {
+		return err
+	}
+	run, err := a.openRun(out, config, resume)
+	if err != nil {
+		return err
+	}
+	if err = train(run); err == nil {
+		err = run.writeConfig()
+	}
+	return run.close(err)
+}

@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hierdet/hdet/internal/textfile"
+	"github.com/hierdet/hdet/oneshot"
+)
+
+func init() {
+	register(func(a *app) *cobra.Command {
+		return group("oneshot", "Recognise a new class from a few examples", a.oneshotTrainCommand(), a.oneshotClassifyCommand(), a.oneshotEvalCommand())
+	})
+	inspectors["oneshot"] = func(_ *app, path, _ string) (inspection, error) {
+		m, err := oneshot.Load(path)
+		if err != nil {
+			return inspection{}, err
+		}
+		return inspection{about: "method " + m.Method()}, nil
+	}
+}
+
+// learningFlags are shared by the commands that fit few-shot methods.
+type learningFlags struct {
+	data    exampleFlags
+	options oneshot.Options
+	out     string
+}
+
+func (f *learningFlags) register(flags *pflag.FlagSet, prefer string) {
+	f.data.register(flags, prefer)
+	descriptorFlag(flags, &f.options.Descriptor)
+	flags.IntVar(&f.options.PerClass, "per-class", 0, "read at most `N` training items of each class (default all)")
+}
+
+func (a *app) oneshotOptions(options oneshot.Options, m *meter) oneshot.Options {
+	options.Seed, options.Jobs, options.Progress, options.Unreadable = a.seed, a.jobs, m.stages, a.skipUnreadable
+	return options
+}
+
+// checkMethods refuses a name that is no method, with or without a descriptor after it.
+func checkMethods(names ...string) error {
+	for _, name := range names {
+		known := newOneOf(oneshot.Methods()...)
+		if method, _, _ := strings.Cut(name, ":"); known.Set(method) != nil || known.value != method {
+			return usagef("there is no method %q; use one of %s", method, strings.Join(known.words, ", "))
+		}
+	}
+	return nil
+}
+
+func (a *app) oneshotTrainCommand() *cobra.Command {
+	var f learningFlags
+	var method string
+	cmd := &cobra.Command{
+		Use:     "train --dataset D --out RUN",
+		Short:   "Learn from known classes how classes vary",
+		Example: "  hdet oneshot train --dataset omniglot --out runs/characters",
+		Args:    noArguments,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.oneshotTrain(cmd, method, &f) },
+	}
+	f.register(cmd.Flags(), "train")
+	cmd.Flags().StringVar(&method, "method", "normal-gamma", "the `METHOD`: "+strings.Join(oneshot.Methods(), ", "))
+	cmd.Flags().StringVar(&f.out, "out", "", "the `RUN` folder")
+	return cmd
+}
+
+// treeSummary is the JSON of a command that learns a tree of classes.
+type treeSummary struct {
+	Model   string     `json:"model"`
+	Classes []string   `json:"classes"`
+	Groups  [][]string `json:"groups"`
+}
+
+func (a *app) oneshotTrain(cmd *cobra.Command, method string, f *learningFlags) error {
+	if err := checkMethods(method); err != nil {
+		return err
+	}
+	set, err := a.openExamples(cmd.Context(), f.data)
+	if err != nil {
+		return err
+	}
+	return a.inRun(cmd, f.out, set.Path, false, func(run *runFolder) error {
+		meter := a.report.startMeter()
+		m, err := oneshot.Train(cmd.Context(), set, method, a.oneshotOptions(f.options, meter))
+		if meter.stop(); err != nil {
+			return err
+		}
+		if err := m.Save(run.modelPath()); err != nil {
+			return err
+		}
+		if a.json {
+			return writeJSON(a.stdout, treeSummary{run.modelPath(), m.Classes(), m.Groups()})
+		}
+		return a.print(fmt.Sprintf("%s knows %s in %s\nmodel: %s\n", m.Method(),
+			textfile.Count(len(m.Classes()), "class"), textfile.Count(len(m.Groups()), "group"), textfile.Printable(run.modelPath())))
+	})
+}
+
+func loadOneshot(path string) (*oneshot.Model, error) {
+	if path == "" {
+		return nil, usagef("name a model with --model; `hdet oneshot train` writes one")
+	}
+	return oneshot.Load(modelIn(path))
+}
+
+func (a *app) oneshotClassifyCommand() *cobra.Command {
+	var model, examples string
+	cmd := &cobra.Command{
+		Use:     "classify --model M --examples DIR ITEM...",
+		Short:   "Sort items into classes that have a few examples each",
+		Example: "  hdet oneshot classify --model runs/characters --examples my-letters scans",
+		Args:    someArguments("the items to classify"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.oneshotClassify(cmd.Context(), model, examples, args)
+		},
+	}
+	cmd.Flags().StringVar(&model, "model", "", "the model `M`: its file, or its run folder")
+	cmd.Flags().StringVar(&examples, "examples", "", "a `DIR` with a folder or a file for each class, named after it")
+	return cmd
+}
+
+func (a *app) oneshotClassify(ctx context.Context, model, dir string, paths []string) error {
+	if dir == "" {
+		return usagef("name the examples with --examples")
+	}
+	m, err := loadOneshot(model)
+	if err != nil {
+		return err
+	}
+	examples, err := a.openExamples(ctx, exampleFlags{name: dir, prefer: "train"})
+	if err != nil {
+		return err
+	}
+	list, err := a.findItems(ctx, paths)
+	if err != nil {
+		return err
+	}
+	meter := a.report.startMeter()
+	labels, err := m.Classify(ctx, examples, list, a.oneshotOptions(oneshot.Options{}, meter))
+	if meter.stop(); err != nil {
+		return err
+	}
+	if a.json {
+		return writeJSON(a.stdout, itemList[oneshot.Label]{labels})
+	}
+	var out strings.Builder
+	for _, l := range labels {
+		fmt.Fprintf(&out, "%s\t%s\t%.3f\n", textfile.Printable(l.Path), textfile.Printable(l.Class), l.Score)
+	}
+	return a.print(out.String())
+}
