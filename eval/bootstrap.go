@@ -62,6 +62,10 @@ type Uncertainty struct {
 // Resampling is a paired percentile bootstrap: pictures are drawn with replacement, and
 // every result is scored on the same draws, over the classes that have a box in each.
 //
+// The percentiles are moved so that the median draw falls on the observed figure. A draw holds
+// fewer different pictures than the set, which raises the AP of every rare class; unmoved, the
+// interval of a mean over many such classes can lie wholly above that mean.
+//
 // It covers the luck of the test pictures, not that of training. It can only redraw what
 // it has seen, so it is too narrow for a class of very few boxes: one box that was found is found in every draw.
 type Resampling struct {
@@ -143,20 +147,25 @@ func (s *Resampling) of(result int, classes []int) (u Uncertainty) {
 	if len(means) == 0 {
 		return u
 	}
-	if u.Interval = middle(means); result > 0 {
-		observed, spread := 0.0, middle(gains)
-		for _, class := range classes {
-			observed += s.results[result].Classes[class].AP - s.results[0].Classes[class].AP
-		}
-		u.Gain = &Difference{observed / float64(len(classes)), spread.Low, spread.High}
+	var mean, gain float64
+	for _, class := range classes {
+		ap := s.results[result].Classes[class].AP
+		mean, gain = mean+ap, gain+(ap-s.results[0].Classes[class].AP)
+	}
+	mean, gain = mean/float64(len(classes)), gain/float64(len(classes))
+	if u.Interval = around(mean, means, 0); result > 0 {
+		spread := around(gain, gains, -1)
+		u.Gain = &Difference{gain, spread.Low, spread.High}
 	}
 	return u
 }
 
-func middle(values []float64) *Interval {
-	slices.Sort(values)
-	tail := len(values) / 40
-	return &Interval{values[tail], values[len(values)-1-tail]}
+// around returns the middle 95% of draws, moved so that their median is the observed figure, and kept within [least, 1].
+func around(observed float64, draws []float64, least float64) *Interval {
+	slices.Sort(draws)
+	n := len(draws)
+	median, tail := (draws[(n-1)/2]+draws[n/2])/2, n/40
+	return &Interval{max(observed+(draws[tail]-median), least), min(observed+(draws[n-1-tail]-median), 1)}
 }
 
 // Annotate sets the Uncertainty of every result that was resampled, and of each of its classes.

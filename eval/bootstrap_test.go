@@ -3,6 +3,7 @@ package eval
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -97,5 +98,23 @@ func TestEachClassAndTheMeanGetAnInterval(t *testing.T) {
 	}
 	if a.Gain != nil || !near(b.Classes[0].Gain.Gain, 0.2) || s.Of(1, "absent") != (Uncertainty{}) {
 		t.Errorf("the gains are %v and %v", a.Gain, b.Classes[0].Gain)
+	}
+}
+
+func TestTheIntervalOfManyRareClassesHoldsTheirMean(t *testing.T) {
+	// Each class has one box, behind one false alarm in another picture: AP 1/2. A draw that
+	// lacks the false alarm gives 1, so the draws' mean is far above 1/2.
+	d, found := &dataset.Dataset{}, [][]Detection{}
+	for c := range 200 {
+		name := strconv.Itoa(c)
+		d.Classes, d.Items = append(d.Classes, name), append(d.Items, dataset.Item{Objects: []dataset.Object{{Class: c, Box: slot(0)}}}, dataset.Item{})
+		found = append(found, []Detection{{Class: name, Score: 1, Box: slot(0)}}, []Detection{{Class: name, Score: 2, Box: slot(0)}})
+	}
+	s, err := Resample(t.Context(), CompareOptions{Samples: 200}, score(t, d, found, Options{}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if i := s.Of(0).Interval; i.Low > 0.48 || i.High < 0.52 {
+		t.Errorf("got %v around 0.5", i)
 	}
 }
