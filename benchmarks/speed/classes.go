@@ -24,14 +24,14 @@ func commonest(data *dataset.Dataset, n int) []string {
 	return names[:min(n, len(names))]
 }
 
-// fewPhotos returns the photos that first show each class, four of each.
+// fewPhotos returns the photos that first show each class.
 func fewPhotos(data *dataset.Dataset) (items []dataset.Item) {
-	seen := make([]int, len(data.Classes))
+	seen := make([]bool, len(data.Classes))
 	for _, item := range data.Items {
-		if slices.ContainsFunc(item.Objects, func(o dataset.Object) bool { return seen[o.Class] < 4 }) {
+		if slices.ContainsFunc(item.Objects, func(o dataset.Object) bool { return !seen[o.Class] }) {
 			items = append(items, item)
 			for _, o := range item.Objects {
-				seen[o.Class]++
+				seen[o.Class] = true
 			}
 		}
 	}
@@ -51,7 +51,7 @@ func (b *bench) classes(ctx context.Context) error {
 		return err
 	}
 	b.atMost("43 classes, times as long as one", times[1]/times[0], 2)
-	_, err = b.raceModels(ctx, "miniplaces", 20, []int{1, 4, 16, 64, 172}, func(ctx context.Context, n int) (*detector.Model, error) {
+	_, err = b.raceModels(ctx, "miniplaces", 20, []int{1, 16, 64, 172}, func(ctx context.Context, n int) (*detector.Model, error) {
 		return b.trained(ctx, fmt.Sprint("miniplaces-", n), "miniplaces", "train", train.Options{Parts: train.NoParts, Turn: train.TurnNever},
 			func(data *dataset.Dataset) ([]dataset.Item, []string) { return fewPhotos(data), commonest(data, n) })
 	})

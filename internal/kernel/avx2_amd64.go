@@ -41,7 +41,13 @@ func addAVX2(dst *float32, dstStride int, src *float32, srcStride int, rows int,
 func scoreBytes1AVX2(scores *float32, starts *int, count int, cells *uint8, steps *int32, stepCount int, weights *int8, period int, units *float32)
 
 //go:noescape
+func scoreBytes1VNNI(scores *float32, starts *int, count int, cells *uint8, steps *int32, stepCount int, weights *int8, units *float32)
+
+//go:noescape
 func scoreBytes2AVX2(scores *float32, starts *int, count int, cells *uint8, steps *int32, stepCount int, weights *int8, period int, units *float32)
+
+//go:noescape
+func scoreBytes2VNNI(scores *float32, starts *int, count int, cells *uint8, steps *int32, stepCount int, weights *int8, units *float32)
 
 //go:noescape
 func scoreFloats1AVX2(scores *float32, starts *int, count int, cells *uint8, steps *int32, stepCount int, weights *float32)

@@ -1220,6 +1220,105 @@ DATA splat00010001<>+16(SB)/8, $0x0001000100010001
 DATA splat00010001<>+24(SB)/8, $0x0001000100010001
 GLOBL splat00010001<>(SB), RODATA|NOPTR, $32
 
+// func scoreBytes1VNNI(scores *float32, starts *int, count int, cells *uint8, steps *int32, stepCount int, weights *int8, units *float32)
+// Requires: AVX, AVX2, AVX512VL, AVX512VNNI
+TEXT ·scoreBytes1VNNI(SB), NOSPLIT, $0-64
+	XORL AX, AX
+
+tile1:
+	MOVQ   starts+8(FP), CX
+	MOVQ   cells+24(FP), DX
+	MOVQ   (CX)(AX*8), BX
+	ADDQ   DX, BX
+	MOVQ   8(CX)(AX*8), SI
+	ADDQ   DX, SI
+	MOVQ   16(CX)(AX*8), DI
+	ADDQ   DX, DI
+	MOVQ   24(CX)(AX*8), R8
+	ADDQ   DX, R8
+	MOVQ   32(CX)(AX*8), R9
+	ADDQ   DX, R9
+	MOVQ   40(CX)(AX*8), R10
+	ADDQ   DX, R10
+	MOVQ   48(CX)(AX*8), R11
+	ADDQ   DX, R11
+	MOVQ   56(CX)(AX*8), CX
+	ADDQ   DX, CX
+	MOVQ   steps+32(FP), DX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   stepCount+40(FP), R12
+	LEAQ   (DX)(R12*4), R12
+	MOVQ   weights+48(FP), R13
+
+step2:
+	MOVLQSX      (DX), R14
+	VMOVUPS      (R13), Y8
+	VMOVUPS      (BX)(R14*1), Y9
+	VPDPBUSD     Y8, Y9, Y0
+	VMOVUPS      (SI)(R14*1), Y9
+	VPDPBUSD     Y8, Y9, Y1
+	VMOVUPS      (DI)(R14*1), Y9
+	VPDPBUSD     Y8, Y9, Y2
+	VMOVUPS      (R8)(R14*1), Y9
+	VPDPBUSD     Y8, Y9, Y3
+	VMOVUPS      (R9)(R14*1), Y9
+	VPDPBUSD     Y8, Y9, Y4
+	VMOVUPS      (R10)(R14*1), Y9
+	VPDPBUSD     Y8, Y9, Y5
+	VMOVUPS      (R11)(R14*1), Y9
+	VPDPBUSD     Y8, Y9, Y6
+	VMOVUPS      (CX)(R14*1), Y9
+	VPDPBUSD     Y8, Y9, Y7
+	ADDQ         $+32, R13
+	ADDQ         $+4, DX
+	CMPQ         DX, R12
+	JB           step2
+	MOVQ         scores+0(FP), CX
+	VSHUFPS      $0xdd, Y1, Y0, Y8
+	VSHUFPS      $0x88, Y1, Y0, Y0
+	VPADDD       Y8, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VSHUFPS      $0x88, Y3, Y2, Y2
+	VPADDD       Y1, Y2, Y2
+	VSHUFPS      $0xdd, Y2, Y0, Y1
+	VSHUFPS      $0x88, Y2, Y0, Y0
+	VPADDD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VPADDD       X1, X0, X0
+	VCVTDQ2PS    X0, X0
+	MOVQ         units+56(FP), DX
+	VBROADCASTSS (DX), X1
+	VMULPS       X1, X0, X0
+	VMOVUPS      X0, (CX)(AX*4)
+	VSHUFPS      $0xdd, Y5, Y4, Y0
+	VSHUFPS      $0x88, Y5, Y4, Y4
+	VPADDD       Y0, Y4, Y4
+	VSHUFPS      $0xdd, Y7, Y6, Y0
+	VSHUFPS      $0x88, Y7, Y6, Y6
+	VPADDD       Y0, Y6, Y6
+	VSHUFPS      $0xdd, Y6, Y4, Y0
+	VSHUFPS      $0x88, Y6, Y4, Y4
+	VPADDD       Y0, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VPADDD       X0, X4, X4
+	VCVTDQ2PS    X4, X0
+	MOVQ         units+56(FP), DX
+	VBROADCASTSS (DX), X1
+	VMULPS       X1, X0, X0
+	VMOVUPS      X0, 16(CX)(AX*4)
+	ADDQ         $+8, AX
+	CMPQ         AX, count+16(FP)
+	JL           tile1
+	VZEROUPPER
+	RET
+
 // func scoreBytes2AVX2(scores *float32, starts *int, count int, cells *uint8, steps *int32, stepCount int, weights *int8, period int, units *float32)
 // Requires: AVX, AVX2, CMOV
 TEXT ·scoreBytes2AVX2(SB), NOSPLIT, $392-72
@@ -1402,6 +1501,129 @@ done4:
 	VMOVLPS      X0, 16(CX)(AX*4)
 	VCVTDQ2PS    X4, X0
 	MOVQ         units+64(FP), DX
+	VBROADCASTSS 4(DX), X1
+	VMULPS       X1, X0, X0
+	VMOVHPS      X0, 208(CX)(AX*4)
+	ADDQ         $+6, AX
+	CMPQ         AX, count+16(FP)
+	JL           tile1
+	VZEROUPPER
+	RET
+
+// func scoreBytes2VNNI(scores *float32, starts *int, count int, cells *uint8, steps *int32, stepCount int, weights *int8, units *float32)
+// Requires: AVX, AVX2, AVX512VL, AVX512VNNI
+TEXT ·scoreBytes2VNNI(SB), NOSPLIT, $0-64
+	XORL AX, AX
+
+tile1:
+	MOVQ   starts+8(FP), CX
+	MOVQ   cells+24(FP), DX
+	MOVQ   (CX)(AX*8), BX
+	ADDQ   DX, BX
+	MOVQ   8(CX)(AX*8), SI
+	ADDQ   DX, SI
+	MOVQ   16(CX)(AX*8), DI
+	ADDQ   DX, DI
+	MOVQ   24(CX)(AX*8), R8
+	ADDQ   DX, R8
+	MOVQ   32(CX)(AX*8), R9
+	ADDQ   DX, R9
+	MOVQ   40(CX)(AX*8), CX
+	ADDQ   DX, CX
+	MOVQ   steps+32(FP), DX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   stepCount+40(FP), R10
+	LEAQ   (DX)(R10*4), R10
+	MOVQ   weights+48(FP), R11
+
+step2:
+	MOVLQSX      (DX), R12
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VMOVUPS      (BX)(R12*1), Y14
+	VPDPBUSD     Y12, Y14, Y0
+	VPDPBUSD     Y13, Y14, Y6
+	VMOVUPS      (SI)(R12*1), Y14
+	VPDPBUSD     Y12, Y14, Y1
+	VPDPBUSD     Y13, Y14, Y7
+	VMOVUPS      (DI)(R12*1), Y14
+	VPDPBUSD     Y12, Y14, Y2
+	VPDPBUSD     Y13, Y14, Y8
+	VMOVUPS      (R8)(R12*1), Y14
+	VPDPBUSD     Y12, Y14, Y3
+	VPDPBUSD     Y13, Y14, Y9
+	VMOVUPS      (R9)(R12*1), Y14
+	VPDPBUSD     Y12, Y14, Y4
+	VPDPBUSD     Y13, Y14, Y10
+	VMOVUPS      (CX)(R12*1), Y14
+	VPDPBUSD     Y12, Y14, Y5
+	VPDPBUSD     Y13, Y14, Y11
+	ADDQ         $+64, R11
+	ADDQ         $+4, DX
+	CMPQ         DX, R10
+	JB           step2
+	MOVQ         scores+0(FP), CX
+	VSHUFPS      $0xdd, Y1, Y0, Y12
+	VSHUFPS      $0x88, Y1, Y0, Y0
+	VPADDD       Y12, Y0, Y0
+	VSHUFPS      $0xdd, Y3, Y2, Y1
+	VSHUFPS      $0x88, Y3, Y2, Y2
+	VPADDD       Y1, Y2, Y2
+	VSHUFPS      $0xdd, Y2, Y0, Y1
+	VSHUFPS      $0x88, Y2, Y0, Y0
+	VPADDD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VPADDD       X1, X0, X0
+	VCVTDQ2PS    X0, X0
+	MOVQ         units+56(FP), DX
+	VBROADCASTSS (DX), X1
+	VMULPS       X1, X0, X0
+	VMOVUPS      X0, (CX)(AX*4)
+	VSHUFPS      $0xdd, Y7, Y6, Y0
+	VSHUFPS      $0x88, Y7, Y6, Y6
+	VPADDD       Y0, Y6, Y6
+	VSHUFPS      $0xdd, Y9, Y8, Y0
+	VSHUFPS      $0x88, Y9, Y8, Y8
+	VPADDD       Y0, Y8, Y8
+	VSHUFPS      $0xdd, Y8, Y6, Y0
+	VSHUFPS      $0x88, Y8, Y6, Y6
+	VPADDD       Y0, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X0
+	VPADDD       X0, X6, X6
+	VCVTDQ2PS    X6, X0
+	MOVQ         units+56(FP), DX
+	VBROADCASTSS 4(DX), X1
+	VMULPS       X1, X0, X0
+	VMOVUPS      X0, 192(CX)(AX*4)
+	VSHUFPS      $0xdd, Y5, Y4, Y0
+	VSHUFPS      $0x88, Y5, Y4, Y4
+	VPADDD       Y0, Y4, Y4
+	VSHUFPS      $0xdd, Y11, Y10, Y0
+	VSHUFPS      $0x88, Y11, Y10, Y10
+	VPADDD       Y0, Y10, Y10
+	VSHUFPS      $0xdd, Y10, Y4, Y0
+	VSHUFPS      $0x88, Y10, Y4, Y4
+	VPADDD       Y0, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VPADDD       X0, X4, X4
+	VCVTDQ2PS    X4, X0
+	MOVQ         units+56(FP), DX
+	VBROADCASTSS (DX), X1
+	VMULPS       X1, X0, X0
+	VMOVLPS      X0, 16(CX)(AX*4)
+	VCVTDQ2PS    X4, X0
+	MOVQ         units+56(FP), DX
 	VBROADCASTSS 4(DX), X1
 	VMULPS       X1, X0, X0
 	VMOVHPS      X0, 208(CX)(AX*4)

@@ -98,6 +98,10 @@ func scoreBytes(w *windows, g *byteFilters, cells []uint8) {
 	switch {
 	case !accelerated || w.width < byteStep:
 		scoreBytesGo(w, g, cells)
+	case fused && g.count == 1:
+		scoreBytes1VNNI(&w.scores[0][0], &w.starts[0], w.count, &cells[0], &w.steps[0], len(w.steps), &g.weights[0], &g.units[0])
+	case fused:
+		scoreBytes2VNNI(&w.scores[0][0], &w.starts[0], w.count, &cells[0], &w.steps[0], len(w.steps), &g.weights[0], &g.units[0])
 	case g.count == 1:
 		scoreBytes1AVX2(&w.scores[0][0], &w.starts[0], w.count, &cells[0], &w.steps[0], len(w.steps), &g.weights[0], g.period, &g.units[0])
 	default:

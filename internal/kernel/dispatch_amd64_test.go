@@ -10,6 +10,10 @@ func TestAVX2WhereVNNIWouldRun(t *testing.T) {
 	}
 	fused = false
 	defer func() { fused = true }()
+	t.Run("BankAgainstPlainSums", TestBankAgainstPlainSums)
+	t.Run("BankCannotOverflow", TestBankCannotOverflow)
+	t.Run("QuantisingIsFineAndUnbiased", TestQuantisingIsFineAndUnbiased)
+	t.Run("ChosenWindowsScoreAsInTheScan", TestChosenWindowsScoreAsInTheScan)
 	t.Run("bands", TestBandsMatchTheirTwins)
 	t.Run("tiles", TestFourierEqualsDirectCorrelation)
 	t.Run("sketches", TestSketchFiltersEqualDirectCorrelation)

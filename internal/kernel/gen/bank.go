@@ -20,6 +20,7 @@ type scoreTile struct{ filters, windows int }
 func bankKernels() {
 	for _, t := range []scoreTile{{1, 8}, {2, 6}} {
 		t.scoreBytes()
+		t.scoreBytesVNNI()
 	}
 	for _, t := range []scoreTile{{1, 8}, {2, 6}, {3, 4}} {
 		t.scoreFloats()
@@ -114,28 +115,43 @@ func (t scoreTile) scoreBytes() {
 			asm.JMP(period)
 			place(done)
 			return sums
-		}, asm.VPADDD, func(sums reg.Register, filter int) reg.Register {
-			scores, unit := asm.XMM(), asm.XMM()
-			asm.VCVTDQ2PS(sums, scores)
-			asm.VBROADCASTSS(at(param("units"), 4*filter), unit)
-			asm.VMULPS(unit, scores, scores)
-			return scores
-		})
+		}, asm.VPADDD, timesUnit)
 	})
+}
+
+// timesUnit turns four integer sums of a filter into scores.
+func timesUnit(sums reg.Register, filter int) reg.Register {
+	scores, unit := asm.XMM(), asm.XMM()
+	asm.VCVTDQ2PS(sums, scores)
+	asm.VBROADCASTSS(at(param("units"), 4*filter), unit)
+	asm.VMULPS(unit, scores, scores)
+	return scores
+}
+
+// scoreBytesVNNI sums in 32 bits throughout, so it needs no periods.
+func (t scoreTile) scoreBytesVNNI() {
+	routine(fmt.Sprint("scoreBytes", t.filters, "VNNI"), "("+scoreParams+", weights *int8, units *float32)", func() {
+		t.each(t.allSteps(load, asm.VPDPBUSD), asm.VPADDD, timesUnit)
+	})
+}
+
+// allSteps returns the body of a tile whose sums stay in registers from the first step to the last.
+func (t scoreTile) allSteps(read func(op.Mem) vector, multiplyAdd func(...op.Op)) func([]scalar) []vector {
+	return func(windows []scalar) []vector {
+		step, sums := param("steps"), zeros(t.filters*t.windows)
+		end := address(indexed(step, param("stepCount"), 4, 0))
+		t.steps(step, end, param("weights"), windows, func(w int, m op.Mem, weights []vector) {
+			cells := read(m)
+			for f, weight := range weights {
+				multiplyAdd(weight, cells, sums[f*t.windows+w])
+			}
+		})
+		return sums
+	}
 }
 
 func (t scoreTile) scoreFloats() {
 	function(fmt.Sprint("scoreFloats", t.filters), "("+scoreParams+", weights *float32)", func() {
-		t.each(func(windows []scalar) []vector {
-			step, sums := param("steps"), zeros(t.filters*t.windows)
-			end := address(indexed(step, param("stepCount"), 4, 0))
-			t.steps(step, end, param("weights"), windows, func(w int, m op.Mem, weights []vector) {
-				cells := widenBytes(m)
-				for f, weight := range weights {
-					asm.VFMADD231PS(weight, cells, sums[f*t.windows+w])
-				}
-			})
-			return sums
-		}, asm.VADDPS, func(sums reg.Register, _ int) reg.Register { return sums })
+		t.each(t.allSteps(widenBytes, asm.VFMADD231PS), asm.VADDPS, func(sums reg.Register, _ int) reg.Register { return sums })
 	})
 }

@@ -1,5 +1,5 @@
 // Command gen writes the amd64 assembly of package kernel, or with the last argument
-// pointwise that of the package below it: AVX2 and FMA, and for two routines also
+// pointwise that of the package below it: AVX2 and FMA, and for the integer scans also
 // AVX-512 with VNNI. Run it through go generate in those packages. Each routine computes
 // what its twin there does, and relies on the checks that the twin's callers make.
 //
