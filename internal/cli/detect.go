@@ -52,7 +52,7 @@ func (a *app) detectCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	f.data.register(flags, "test")
-	flags.StringVar(&f.model, "model", "", "the model `M`: its file, or its run folder")
+	flags.StringVar(&f.model, "model", "", "the model `M`: its file, or its run folder (default the built-in one, of PASCAL VOC's 20 classes)")
 	flags.Var(&f.format, "format", "a line of JSON for each picture, COCO's list of results, or labels for a labelling tool")
 	flags.StringVar(&f.out, "out", "", "write the results to `PATH` in place of stdout; a folder for yolo and voc")
 	flags.BoolVar(&f.labelsOnly, "labels-only", false, labelsOnlyUsage)
@@ -63,7 +63,7 @@ func (a *app) detectCommand() *cobra.Command {
 }
 
 func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error {
-	model, err := loadModel(f.model)
+	model, err := a.modelOrBuiltIn(f.model)
 	if err != nil {
 		return err
 	}
