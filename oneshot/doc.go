@@ -6,7 +6,10 @@
 //
 //	normal-gamma       a class-specific metric from a learned tree of Normal-Gamma priors
 //	normal-gamma-flat  the same with one prior for all classes
-//	nearest-whitened   distance to the examples' mean, in the whitened space of those two
+//	hdp-dbm            topics over a deep Boltzmann machine's features, under a learned tree
+//	flat-hdp-dbm       the same without groups
+//	dbm                distance between that machine's features
+//	nearest-whitened   distance to the examples' mean, in the whitened space of normal-gamma
 //	nearest            distance to the examples' mean
 //
 // A name may end in a colon and a descriptor of package describe, as in "nearest:gist".

@@ -14,7 +14,7 @@ import (
 
 // Evaluate compares methods under the protocol of [eval.FewShot]. If test is nil, every
 // other item of each class is a test item. What needs no labels, such as a descriptor's
-// patches, is learned once from all training items.
+// patches or a Boltzmann machine, is learned once from all training items.
 func Evaluate(ctx context.Context, train, test *dataset.Examples, methods []string, protocol eval.FewShotOptions, options Options) (*eval.FewShotResult, error) {
 	if len(methods) == 0 {
 		return nil, errors.New("name at least one method")
@@ -48,6 +48,14 @@ func Evaluate(ctx context.Context, train, test *dataset.Examples, methods []stri
 			set.Labels, set.Test = append(set.Labels, item.Class), append(set.Test, i >= training)
 		}
 	}
+	for _, p := range pools {
+		for row, test := range set.Test {
+			if !test {
+				p.training = append(p.training, row)
+			}
+		}
+	}
+	options.Deep.Checkpoint = ""
 	lessons := map[*pool]*foldLesson{}
 	plugged := make([]eval.FewShotMethod, len(methods))
 	for i, text := range methods {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hierdet/hdet/hierprior"
+	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/normalgamma"
 	"github.com/hierdet/hdet/internal/tensors"
@@ -30,6 +31,8 @@ type method interface {
 
 // recipe is how a method is learned, and how it is read from a file.
 type recipe struct {
+	// deep methods take pixels by default.
+	deep    bool
 	learn   func(ctx context.Context, l *lesson) (method, error)
 	restore func(r *tensors.Reader, inputs, classes int) method
 }
@@ -48,6 +51,9 @@ func parseMethod(text string, options *Options) (name, descriptor string, err er
 	}
 	if !found {
 		descriptor = options.Descriptor
+	}
+	if descriptor == "" && recipes[name].deep {
+		descriptor = items.Raw
 	}
 	return name, descriptor, nil
 }

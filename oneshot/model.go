@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/dbm/compound"
 	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/linear"
@@ -23,7 +24,11 @@ type Options struct {
 	Descriptor string
 	// PerClass, if positive, is the most training items to read of each class.
 	PerClass int
-	Seed     uint64
+	// Deep holds the settings of the methods with a Boltzmann machine, but for its seed, jobs and progress.
+	// Unlabelled items join that machine's training.
+	Deep       compound.Options
+	Unlabelled []dataset.Example
+	Seed       uint64
 	// Jobs is the number of goroutines, by default one for each core.
 	Jobs int
 	// Progress, if set, is called as each stage of the work advances, never concurrently.
@@ -50,6 +55,9 @@ type pool struct {
 	options *Options
 	encoder *items.Encoder
 	rows    *items.Rows
+	// training lists the rows that may be learned from without their labels.
+	training []int
+	machine  *compound.Machine
 }
 
 // newPool encodes some items, of which the first training are for training.
@@ -94,6 +102,7 @@ func Train(ctx context.Context, set *dataset.Examples, method string, options Op
 		return nil, err
 	}
 	rows, labels, classes := items.Labelled(list, p.rows.Starts)
+	p.training = rows
 	m := &Model{name: name, classes: items.Names(set.Classes, classes), encoder: p.encoder}
 	l, err := p.lesson(rows, labels)
 	if err == nil {

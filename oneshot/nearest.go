@@ -12,9 +12,10 @@ import (
 )
 
 func init() {
+	restore := func(r *tensors.Reader, inputs, classes int) method { return restoreNearest(r, inputs, classes) }
 	recipes["nearest"] = recipe{
 		learn:   func(_ context.Context, l *lesson) (method, error) { return newNearest(nil, l.x, l.labels), nil },
-		restore: restoreNearest,
+		restore: restore,
 	}
 	recipes["nearest-whitened"] = recipe{
 		learn: func(_ context.Context, l *lesson) (method, error) {
@@ -23,7 +24,7 @@ func init() {
 			}
 			return newNearest(l.projection, l.projected, l.labels), nil
 		},
-		restore: restoreNearest,
+		restore: restore,
 	}
 }
 
@@ -110,7 +111,7 @@ func (n *nearest) store(w *tensors.Writer) {
 	w.Vector("nearest.distances", []float32{n.within, n.total})
 }
 
-func restoreNearest(r *tensors.Reader, inputs, classes int) method {
+func restoreNearest(r *tensors.Reader, inputs, classes int) *nearest {
 	n := &nearest{}
 	if r.Has("projection.axes") {
 		n.projection = normalgamma.RestoreProjection(r, inputs)

@@ -23,7 +23,7 @@ const (
 // blocks holds the functions that append each block to a vector.
 var blocks = map[string]func(s *Describer, dst []float32) []float32{
 	"gist": (*Describer).gist, "hog": (*Describer).hog, "colour": (*Describer).colour, "texture": (*Describer).texture,
-	"patches": (*Describer).patches, "strokes": (*Describer).strokes, "pixels": (*Describer).pixels,
+	"patches": (*Describer).patches, "strokes": (*Describer).strokes, "pixels": (*Describer).pixels, "ink": (*Describer).centredInk,
 }
 
 // Descriptor is a recipe for vectors, fitted to a set of pictures. It is safe to share.
@@ -50,6 +50,7 @@ const smallestSide, largestSide = 16, 128
 type Options struct {
 	// Blocks names the blocks, as in "gist+colour". By default drawings get
 	// "strokes+patches" and photos "patches+hog+gist+colour".
+	// "raw" is "ink" for drawings and "pixels" for photos.
 	Blocks string
 	Seed   uint64
 	// Jobs is the number of goroutines, by default one for each core.
@@ -67,6 +68,11 @@ func Learn(ctx context.Context, sample []*imaging.Image, options Options) (*Desc
 	if names == "" {
 		if names = forPhotos; d.Drawings {
 			names = forDrawings
+		}
+	}
+	if names == "raw" {
+		if names = "pixels"; d.Drawings {
+			names = "ink"
 		}
 	}
 	d.Blocks = strings.Split(names, "+")

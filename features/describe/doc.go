@@ -10,9 +10,10 @@
 //	         pixels for photos, and of stroke directions for drawings
 //	strokes  for drawings: edge directions, after the ink has been centred and
 //	         scaled by its moments
+//	ink      for drawings: the pixels, after the same centring and scaling
 //	pixels   the picture itself, at the usual size of its set
 //
-// Pictures are stretched to a square first. All blocks but pixels are square roots of
+// Pictures are stretched to a square first. All blocks but those two are square roots of
 // energies or counts, which evens out their variances. Each block is then scaled so
 // that all vary equally over a sample of the set.
 package describe

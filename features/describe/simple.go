@@ -1,15 +1,50 @@
 package describe
 
-import "github.com/hierdet/hdet/internal/kernel"
+import (
+	"slices"
 
-// pixels is the picture at no more than 32 pixels a side. Dark ink counts as 1.
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/kernel"
+)
+
+// pixels is the picture at no more than 32 pixels a side, or 28 for a drawing. Dark ink counts as 1.
 func (s *Describer) pixels(dst []float32) []float32 {
 	d := s.descriptor
-	c := s.whole(min(d.Side, 32), d.channels())
-	if d.Grey && d.DarkInk {
+	c := s.whole(d.pixelSide(), d.channels())
+	if d.Drawings && d.DarkInk {
 		invert(c.pix)
 	}
 	return append(dst, c.pix...)
+}
+
+// centredInk also thickens the strokes, so that two drawings of one shape overlap.
+func (s *Describer) centredInk(dst []float32) []float32 {
+	c := s.ink(s.inkBox(), s.descriptor.pixelSide())
+	for _, v := range c.pix {
+		dst = append(dst, min(2*v, 1))
+	}
+	return dst
+}
+
+func (d *Descriptor) pixelSide() int {
+	if d.Drawings {
+		return min(d.Side, 28)
+	}
+	return min(d.Side, 32)
+}
+
+// Draw returns the picture that a vector stands for, or nil unless the only block is pixels or ink.
+func (d *Descriptor) Draw(vector []float32) *imaging.Image {
+	if d.String() != "pixels" && d.String() != "ink" || len(vector) != d.length {
+		return nil
+	}
+	m := imaging.New(d.pixelSide(), d.pixelSide(), len(vector)/d.pixelSide()/d.pixelSide())
+	if d.Drawings && d.DarkInk {
+		vector = slices.Clone(vector)
+		invert(vector)
+	}
+	kernel.Quantize(m.Pix, vector, 255)
+	return m
 }
 
 func invert(pix []float32) {

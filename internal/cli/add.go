@@ -65,6 +65,9 @@ func (a *app) add(ctx context.Context, f *addFlags) error {
 	if err != nil {
 		return err
 	}
+	if err := checkOutside(f.out, d.Path); err != nil {
+		return err
+	}
 	a.describeData(d)
 	meter := a.report.startMeter()
 	opts.Progress = func(p train.Progress) { meter.update(p.Stage, p.Done, p.Total, p.Fraction) }

@@ -59,7 +59,7 @@ func (a *app) findItems(ctx context.Context, paths []string) ([]dataset.Example,
 func (a *app) skipUnreadable(err error) { a.report.unreadable(err.Error()) }
 
 func descriptorFlag(flags *pflag.FlagSet, to *string) {
-	flags.StringVar(to, "descriptor", "", "describe pictures by the `BLOCKS` gist, hog, colour, texture, patches, strokes or pixels, joined by + (default by the pictures)")
+	flags.StringVar(to, "descriptor", "", "describe pictures by the `BLOCKS` gist, hog, colour, texture, patches, strokes, ink or pixels, joined by + (default by the pictures)")
 }
 
 func someArguments(what string) cobra.PositionalArgs {
@@ -132,10 +132,17 @@ func (a *app) drawShelves(ctx context.Context, path string, shelves []shelf) err
 // prepareSheet checks that a picture can be written at out, or in it if it names a
 // folder, and returns its path.
 func (a *app) prepareSheet(out, name string) (string, error) {
+	return a.prepareFile(out, name, pictureSuffixes...)
+}
+
+var pictureSuffixes = []string{".png", ".jpg", ".jpeg"}
+
+// prepareFile is prepareSheet for files with other extensions.
+func (a *app) prepareFile(out, name string, extensions ...string) (string, error) {
 	if out == "" {
 		return "", nil
 	}
-	if !hasSuffix(out, ".png", ".jpg", ".jpeg") {
+	if !hasSuffix(out, extensions...) {
 		out = filepath.Join(out, name)
 	}
 	return out, a.prepareOut(out)

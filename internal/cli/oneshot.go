@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,28 +15,41 @@ import (
 
 func init() {
 	register(func(a *app) *cobra.Command {
-		return group("oneshot", "Recognise a new class from a few examples", a.oneshotTrainCommand(), a.oneshotClassifyCommand(), a.oneshotEvalCommand())
+		return group("oneshot", "Recognise and draw a new class from a few examples", a.oneshotTrainCommand(), a.oneshotClassifyCommand(), a.oneshotGenerateCommand(), a.oneshotEvalCommand())
 	})
-	inspectors["oneshot"] = func(_ *app, path, _ string) (inspection, error) {
+	inspectors["oneshot"] = func(a *app, path, out string) (inspection, error) {
 		m, err := oneshot.Load(path)
 		if err != nil {
 			return inspection{}, err
 		}
-		return inspection{about: "method " + m.Method()}, nil
+		if out != "" {
+			err = a.drawOneshot(m, out)
+		}
+		return inspection{about: "method " + m.Method()}, err
 	}
 }
 
 // learningFlags are shared by the commands that fit few-shot methods.
 type learningFlags struct {
-	data    exampleFlags
-	options oneshot.Options
-	out     string
+	data       exampleFlags
+	options    oneshot.Options
+	out        string
+	unlabelled []string
 }
 
 func (f *learningFlags) register(flags *pflag.FlagSet, prefer string) {
 	f.data.register(flags, prefer)
 	descriptorFlag(flags, &f.options.Descriptor)
 	flags.IntVar(&f.options.PerClass, "per-class", 0, "read at most `N` training items of each class (default all)")
+	deep := &f.options.Deep
+	flags.StringArrayVar(&f.unlabelled, "unlabelled-items", nil, "let the items in `PATH` join a Boltzmann machine's training")
+	flags.IntSliceVar(&deep.Hidden, "hidden", nil, "the `SIZES` of a machine's binary layers (default by the data)")
+	flags.IntVar(&deep.Features, "features", 0, "the `K` features of its top layer (default by the data)")
+	flags.IntVar(&deep.Words, "words", 0, "the `M` words that an item draws from them (default by the data)")
+	flags.IntVar(&deep.Epochs, "epochs", 0, "train each layer, and then the machine, for `N` epochs (default by the data)")
+	flags.IntVar(&deep.Topics, "most-topics", 200, "infer at most `N` topics")
+	flags.IntVar(&deep.Sweeps, "sweeps", 150, "sample the topics for `N` sweeps")
+	flags.IntVar(&deep.Tuning, "tuning", 2, "tune the machine under the topics for `N` passes, or -1 for none")
 }
 
 func (a *app) oneshotOptions(options oneshot.Options, m *meter) oneshot.Options {
@@ -66,6 +80,7 @@ func (a *app) oneshotTrainCommand() *cobra.Command {
 	}
 	f.register(cmd.Flags(), "train")
 	cmd.Flags().StringVar(&method, "method", "normal-gamma", "the `METHOD`: "+strings.Join(oneshot.Methods(), ", "))
+	cmd.Flags().BoolVar(&f.options.Deep.Resume, "resume", false, "go on from the checkpoint of a Boltzmann machine")
 	cmd.Flags().StringVar(&f.out, "out", "", "the `RUN` folder")
 	return cmd
 }
@@ -85,7 +100,11 @@ func (a *app) oneshotTrain(cmd *cobra.Command, method string, f *learningFlags) 
 	if err != nil {
 		return err
 	}
-	return a.inRun(cmd, f.out, set.Path, false, func(run *runFolder) error {
+	if f.options.Unlabelled, err = a.findItems(cmd.Context(), f.unlabelled); err != nil {
+		return err
+	}
+	return a.inRun(cmd, f.out, set.Path, f.options.Deep.Resume, func(run *runFolder) error {
+		f.options.Deep.Checkpoint = filepath.Join(run.dir, checkpointsName, stateName)
 		meter := a.report.startMeter()
 		m, err := oneshot.Train(cmd.Context(), set, method, a.oneshotOptions(f.options, meter))
 		if meter.stop(); err != nil {
@@ -120,7 +139,7 @@ func (a *app) oneshotClassifyCommand() *cobra.Command {
 			return a.oneshotClassify(cmd.Context(), model, examples, args)
 		},
 	}
-	cmd.Flags().StringVar(&model, "model", "", "the model `M`: its file, or its run folder")
+	modelFlag(cmd.Flags(), &model)
 	cmd.Flags().StringVar(&examples, "examples", "", "a `DIR` with a folder or a file for each class, named after it")
 	return cmd
 }

@@ -64,6 +64,9 @@ func (a *app) oneshotEval(ctx context.Context, f *oneshotEvalFlags) error {
 	if err != nil {
 		return err
 	}
+	if f.options.Unlabelled, err = a.findItems(ctx, f.unlabelled); err != nil {
+		return err
+	}
 	if f.kind.value == "runs" {
 		return a.oneshotRuns(ctx, train, f)
 	}

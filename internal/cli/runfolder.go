@@ -20,6 +20,7 @@ const (
 	logName    = "log.jsonl"
 
 	checkpointsName = "checkpoints"
+	stateName       = "state.hdet"
 
 	configHeader = "# The settings of this hdet run. To repeat it, give its command --config THIS-FILE --out DIR\n"
 )
@@ -40,7 +41,7 @@ func (a *app) checkFree(path string) error {
 // checkRunFree fails if training would replace anything in dir but what a run that
 // did not finish left there, or would throw away a stage that such a run finished.
 func (a *app) checkRunFree(dir string, resume bool) error {
-	if exists(filepath.Join(dir, checkpointsName, "state.hdet")) {
+	if exists(filepath.Join(dir, checkpointsName, stateName)) {
 		switch {
 		case resume:
 			return nil

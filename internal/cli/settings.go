@@ -185,7 +185,7 @@ func resolvedConfig(cmd *cobra.Command) ([]byte, error) {
 			value = quoted(value.Value)
 		}
 		into := section
-		if slices.Contains([]string{"dataset", "root", "images", "frame", "seed"}, f.Name) {
+		if slices.Contains([]string{"dataset", "root", "images", "frame", "rename", "unlabelled", "seed"}, f.Name) {
 			into = top
 		}
 		into.Content = append(into.Content, plain(f.Name), value)

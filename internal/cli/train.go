@@ -103,7 +103,7 @@ func (a *app) train(cmd *cobra.Command, f *trainFlags) (err error) {
 	if f.out == "" && within(out, d.Path) {
 		return usagef("the run folder %s would lie inside the data set; name another with --out", out)
 	}
-	if err := a.checkRunFree(out, f.resume); err != nil {
+	if err := cmp.Or(checkOutside(out, d.Path), a.checkRunFree(out, f.resume)); err != nil {
 		return err
 	}
 	config, err := resolvedConfig(cmd)

@@ -47,6 +47,9 @@ func (o Options) ReportProblems(problems []dataset.Problem) {
 	}
 }
 
+// Raw is the descriptor that keeps pictures as pictures: "ink" for drawings, else "pixels".
+const Raw = "raw"
+
 // Encoder makes rows of one length from items of one kind. It is safe to share.
 type Encoder struct {
 	// Descriptor is set for pictures.
@@ -60,7 +63,7 @@ func NewEncoder(ctx context.Context, list []dataset.Example, options Options) (*
 		return nil, errors.New("there are no items")
 	}
 	if !list[0].IsPicture() || options.Descriptor == "none" {
-		if options.Descriptor != "" && options.Descriptor != "none" {
+		if !slices.Contains([]string{"", "none", Raw}, options.Descriptor) {
 			return nil, fmt.Errorf("%s is no picture, so the descriptor %s does not apply", Locate(&list[0]), options.Descriptor)
 		}
 		v, err := list[0].Vector()

@@ -147,3 +147,12 @@ func Stack(parts []kernel.Matrix) kernel.Matrix {
 	}
 	return all
 }
+
+// FromList returns a copy of some rows, each of cols numbers.
+func FromList(rows [][]float32, cols int) kernel.Matrix {
+	x := kernel.NewMatrix(len(rows), cols)
+	for i, row := range rows {
+		copy(x.Row(i), row)
+	}
+	return x
+}

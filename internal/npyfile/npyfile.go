@@ -12,9 +12,10 @@ import (
 
 // Write stores a matrix as float32, in a file that is never left half written.
 func Write(path string, m kernel.Matrix) error {
-	rows := make([][]float32, m.Rows)
-	for i := range rows {
-		rows[i] = m.Row(i)
-	}
+	return WriteRows(path, m.List())
+}
+
+// WriteRows is Write for rows of one length.
+func WriteRows(path string, rows [][]float32) error {
 	return atomicfile.Write(path, func(w io.Writer) error { return npyio.Write(w, rows) })
 }

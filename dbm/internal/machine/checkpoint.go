@@ -1,0 +1,138 @@
+package machine
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/hierdet/hdet/internal/tensors"
+)
+
+const checkpointKind, checkpointVersion = "dbm-checkpoint", 1
+
+type checkpointSettings struct {
+	Plan    Plan    `json:"plan"`
+	Data    uint32  `json:"data"` // a checksum
+	History []Epoch `json:"history"`
+}
+
+// Supervision is how a run is watched and kept. The zero value does neither.
+type Supervision struct {
+	// Checkpoint is the file that the run is kept in. With Resume, it goes on from there.
+	Checkpoint string
+	Resume     bool
+	Jobs       int
+	// Progress hears of the items learned from, over all epochs.
+	Progress func(stage string, done, total int)
+}
+
+// Train runs all the epochs of a plan. The checkpoint is written every few seconds and when
+// the run ends, in whatever way; it always holds a whole, sound epoch.
+func Train(ctx context.Context, layers []Layer, data State, plan Plan, s Supervision) (*Run, error) {
+	const interval = 15 * time.Second
+	r, sum := NewRun(layers, data, plan), checksum(data)
+	if _, err := os.Stat(s.Checkpoint); err == nil && s.Resume {
+		if err := r.restore(s.Checkpoint, sum); err != nil {
+			return nil, err
+		}
+	}
+	r.Machine.Jobs = s.Jobs
+	for saved := time.Now(); len(r.History) < r.Len(); {
+		stage := "training"
+		if len(r.History) < r.Len()-plan.Epochs {
+			stage = "pretraining"
+		}
+		if err := r.Next(ctx, data, func(done, total int) {
+			if s.Progress != nil {
+				s.Progress(stage, len(r.History)*total+done, r.Len()*total)
+			}
+		}); err != nil {
+			return r, errors.Join(err, r.save(s.Checkpoint, sum))
+		}
+		if time.Since(saved) > interval {
+			if err := r.save(s.Checkpoint, sum); err != nil {
+				return nil, err
+			}
+			saved = time.Now()
+		}
+	}
+	return r, r.save(s.Checkpoint, sum)
+}
+
+func checksum(data State) (sum uint32) {
+	var row []byte
+	for _, x := range data {
+		for i := range x.Rows {
+			row = row[:0]
+			for _, v := range x.Row(i) {
+				row = binary.LittleEndian.AppendUint32(row, math.Float32bits(v))
+			}
+			sum = crc32.Update(sum, crc32.IEEETable, row)
+		}
+	}
+	return sum
+}
+
+func (r *Run) save(path string, sum uint32) error {
+	if path == "" {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	w := tensors.NewWriter(checkpointKind, checkpointVersion, checkpointSettings{r.Plan, sum, r.History})
+	r.Machine.Store(w, "machine")
+	for l, x := range r.Chains {
+		if x.Rows > 0 {
+			w.Matrix(fmt.Sprint("chains.", l), x)
+		}
+	}
+	return w.Save(path)
+}
+
+func (r *Run) restore(path string, sum uint32) error {
+	var was checkpointSettings
+	file, err := tensors.Open(path, checkpointKind, checkpointVersion, &was)
+	if err != nil {
+		return err
+	}
+	m := Restore(file, "machine")
+	if file.Err() != nil {
+		return file.Err()
+	}
+	then, now := was.Plan.list(m), r.Plan.list(r.Machine)
+	for i := range then {
+		if then[i] != now[i] {
+			return fmt.Errorf("cannot resume from %s: the setting %s was %s and is now %s", path, then[i][0], then[i][1], now[i][1])
+		}
+	}
+	if was.Data != sum {
+		return fmt.Errorf("cannot resume from %s: the data has changed", path)
+	}
+	r.Machine, r.History, r.Chains = m, was.History, make(State, len(m.Layers))
+	for l, layer := range m.Layers {
+		if name := fmt.Sprint("chains.", l); file.Has(name) {
+			r.Chains[l] = file.Matrix(name, tensors.Any, layer.Size)
+		}
+	}
+	return file.Err()
+}
+
+// list names each setting, with its value.
+func (p Plan) list(m *Machine) [][2]string {
+	var shape []string
+	for _, l := range m.Layers {
+		shape = append(shape, fmt.Sprint(l.Size, " ", l.Unit))
+	}
+	return [][2]string{
+		{"layers", fmt.Sprint(shape)}, {"words", fmt.Sprint(m.Layers[m.Top()].Draws)}, {"pretraining", fmt.Sprint(p.Pretraining)}, {"epochs", fmt.Sprint(p.Epochs)},
+		{"batch", fmt.Sprint(p.Batch)}, {"rate", fmt.Sprint(p.Rate)}, {"steps", fmt.Sprint(p.Steps)}, {"sampler", string(p.Sampler)},
+		{"levels", fmt.Sprint(p.Levels)}, {"lowest", fmt.Sprint(p.Lowest)}, {"seed", fmt.Sprint(p.Seed)},
+	}
+}
