@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hierdet/hdet/detector/internal/roots"
 	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/hierprior"
@@ -18,24 +20,30 @@ func (t *trainer) chooseTree(ctx context.Context) (hierprior.Tree, error) {
 	case t.Tree != nil:
 		return t.givenTree()
 	case t.Prior == Tree:
-		d := directions(t.Notes.Classes)
-		evidence := func(classes []int) float64 { return d.Evidence(classes) - t.reluctance(classes) }
+		d, reluctance := directions(t.Notes.Classes), t.reluctance()
+		evidence := func(classes []int) float64 { return d.Evidence(classes) - reluctance(classes) }
 		return hierprior.NewSampler(tree, evidence, 1, t.Seed).Best(ctx, 60)
 	}
 	return tree, nil
 }
 
-// reluctance is the evidence, in nats, that a group needs for holding more than one
-// class that has boxes enough for views of its own. Such classes have little to
-// borrow, so they share only if they are nearly alike.
-func (t *trainer) reluctance(classes []int) float64 {
-	const few, plenty, nats = 60, 180, 10
-	sum, most := 0.0, 0.0
-	for _, c := range classes {
-		w := clamp(float64(t.Classes[c].Taught-few)/(plenty-few), 0, 1)
-		sum, most = sum+w, max(most, w)
+// reluctance returns the evidence, in nats, that a group needs for holding more than one
+// class that has boxes enough for views of its own. Such classes have little to borrow, so
+// they share only if they are nearly alike, or if they are so many that the scan would be slow.
+func (t *trainer) reluctance() hierprior.Evidence {
+	const few, plenty, most, affordable = 60, 180, 10, 24
+	weights := make([]float64, len(t.Classes))
+	for c := range weights {
+		weights[c] = clamp(float64(t.Classes[c].Taught-few)/(plenty-few), 0, 1)
 	}
-	return nats * (sum - most)
+	nats := most * math.Pow(affordable/max(floats.Sum(weights), affordable), 3)
+	return func(classes []int) float64 {
+		sum, largest := 0.0, 0.0
+		for _, c := range classes {
+			sum, largest = sum+weights[c], max(largest, weights[c])
+		}
+		return nats * (sum - largest)
+	}
 }
 
 // plant makes the tree the model's, and settles what follows from it.
