@@ -1,0 +1,66 @@
+"""The peers' side of the benchmarks. Each job prints a JSON list of numbers."""
+
+import json
+import sys
+import time
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.decomposition import LatentDirichletAllocation
+from sklearn.neural_network import BernoulliRBM
+from scipy.sparse import csr_matrix
+
+Array = NDArray[np.float32]
+
+
+def gemm(shapes: str) -> list[float]:
+    """The best seconds of 200 for each product."""
+    rng = np.random.default_rng(0)
+    best: list[float] = []
+    for s in json.loads(shapes):
+        a = rng.random((s["K"], s["M"]) if s["TurnA"] else (s["M"], s["K"]), dtype=np.float32)
+        b = rng.random((s["N"], s["K"]) if s["TurnB"] else (s["K"], s["N"]), dtype=np.float32)
+        c = np.zeros((s["M"], s["N"]), dtype=np.float32)
+        times: list[float] = []
+        for _ in range(200):
+            start = time.perf_counter()
+            np.matmul(a.T if s["TurnA"] else a, b.T if s["TurnB"] else b, out=c)
+            times.append(time.perf_counter() - start)
+        best.append(min(times))
+    return best
+
+
+def rbm(images: str) -> list[float]:
+    """The seconds of one epoch."""
+    x = np.fromfile(images, np.uint8, offset=16).reshape(-1, 784).astype(np.float32) / 255
+    model = BernoulliRBM(n_components=500, batch_size=100, n_iter=1, random_state=0)
+    start = time.perf_counter()
+    model.fit(x)
+    assert model.components_.dtype == np.float32
+    return [time.perf_counter() - start]
+
+
+def perplexity(topics: Array, seen: Array, hidden: Array) -> float:
+    """Document completion: proportions from half of each document predict its other half."""
+    topics = topics / topics.sum(axis=1, keepdims=True)
+    theta = np.ones((len(seen), len(topics)), dtype=np.float32)
+    for _ in range(100):
+        theta = theta * ((seen / (theta @ topics)) @ topics.T) + 0.1
+    theta /= theta.sum(axis=1, keepdims=True)
+    return float(np.exp(-(hidden * np.log(theta @ topics)).sum() / hidden.sum()))
+
+
+def lda(folder: str) -> list[float]:
+    """Our perplexity, then seconds and perplexity for 10, the default, and 50 batch iterations."""
+    ours, train, seen, hidden = (np.load(f"{folder}/{name}.npy") for name in ("topics", "train", "seen", "hidden"))
+    figures = [perplexity(ours, seen, hidden)]
+    for iterations in (10, 50):
+        model = LatentDirichletAllocation(n_components=len(ours), max_iter=iterations, random_state=0)
+        counts = csr_matrix(train)
+        start = time.perf_counter()
+        model.fit(counts)
+        figures += [time.perf_counter() - start, perplexity(model.components_, seen, hidden)]
+    return figures
+
+
+print(json.dumps({"gemm": gemm, "rbm": rbm, "lda": lda}[sys.argv[1]](sys.argv[2])))

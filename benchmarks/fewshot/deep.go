@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+
+	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/eval"
+	"github.com/hierdet/hdet/features/describe"
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/items"
+	"github.com/hierdet/hdet/internal/linear"
+	"github.com/hierdet/hdet/oneshot"
+)
+
+func init() {
+	shots := []int{1, 3, 5, 10}
+	benchmarks["deep-omniglot"] = func(ctx context.Context) error {
+		return protocol(ctx, "omniglot", []string{"hdp-dbm", "flat-hdp-dbm", "dbm", "nearest:ink", "nearest:pixels", "nearest:gist", "normal-gamma"}, shots, oneshot.Options{})
+	}
+	benchmarks["deep-cifar100"] = func(ctx context.Context) error {
+		methods := []string{"hdp-dbm", "flat-hdp-dbm", "dbm", "nearest", "nearest:pixels", "nearest:gist", "normal-gamma"}
+		return protocol(ctx, "cifar100", methods, shots, oneshot.Options{Descriptor: "patches", PerClass: 200})
+	}
+	benchmarks["characters"] = characters
+}
+
+// characters trains the HDP-DBM on Omniglot's background, and measures its runs, its groups and
+// the characters that it generates.
+func characters(ctx context.Context) error {
+	train, test, err := splits(ctx, "omniglot")
+	if err != nil {
+		return err
+	}
+	m, err := oneshot.Train(ctx, train, "hdp-dbm", oneshot.Options{})
+	if err != nil {
+		return err
+	}
+	var found []int
+	var alphabets []string
+	for g, classes := range m.Groups() {
+		for _, class := range classes {
+			found, alphabets = append(found, g), append(alphabets, train.Groups[slices.Index(train.Classes, class)])
+		}
+	}
+	fmt.Printf("%d groups, with an adjusted Rand index of %.3f against the alphabets\n", len(m.Groups()), eval.AdjustedRand(found, alphabets))
+	if !*tune {
+		result, err := m.Runs(ctx, filepath.Join(train.Path, "all_runs"), oneshot.Options{})
+		if err != nil {
+			return err
+		}
+		fmt.Printf("official runs: %d errors in %d trials\n", result.Errors, result.Trials)
+	}
+	return judgeGenerated(ctx, m, test)
+}
+
+// judgeGenerated draws characters from three examples of each of 20 classes, five times over.
+// The judge takes the nearest of the other real drawings, by the descriptor of strokes.
+func judgeGenerated(ctx context.Context, m *oneshot.Model, set *dataset.Examples) error {
+	const ways, shots, each, rounds = 20, 3, 10, 5
+	ink, err := items.NewEncoder(ctx, set.Items, items.Options{Descriptor: "ink"})
+	if err != nil {
+		return err
+	}
+	byClass := slices.DeleteFunc(set.ByClass(), func(members []int) bool { return len(members) <= shots })
+	var right, madeGap, realGap float64
+	for classes := range slices.Chunk(rand.New(rand.NewPCG(1, 1)).Perm(len(byClass))[:ways*rounds], ways) {
+		var made, others [][]float32
+		var owners []int
+		for c, class := range classes {
+			var list []dataset.Example
+			for _, i := range byClass[class] {
+				list = append(list, set.Items[i])
+			}
+			more, err := m.More(ctx, list[:shots], each, oneshot.Options{Seed: uint64(class)})
+			if err != nil {
+				return err
+			}
+			rest, err := ink.Encode(ctx, list[shots:], items.Options{})
+			if err != nil {
+				return err
+			}
+			made, others, owners = append(made, more.Items...), append(others, rest.List()...), append(owners, slices.Repeat([]int{c}, rest.Rows)...)
+			madeGap, realGap = madeGap+meanGap(more.Items, more.Examples), realGap+meanGap(rest.List(), more.Examples)
+		}
+		nearest, err := nearestByStrokes(ctx, m, made, others)
+		if err != nil {
+			return err
+		}
+		for i, other := range nearest {
+			if owners[other] == i/each {
+				right++
+			}
+		}
+	}
+	fmt.Printf("generated: %.1f%% taken for their class, at %.2f of real drawings' distance from the examples\n", 100*right/(ways*each*rounds), madeGap/realGap)
+	return nil
+}
+
+func meanGap(rows, examples [][]float32) (mean float64) {
+	for _, squares := range linear.SquaredDistances(linear.FromList(rows, len(rows[0])), linear.FromList(examples, len(rows[0]))).List() {
+		mean += math.Sqrt(float64(slices.Min(squares))) / float64(len(rows))
+	}
+	return mean
+}
+
+func nearestByStrokes(ctx context.Context, m *oneshot.Model, made, others [][]float32) (nearest []int, _ error) {
+	var pictures []*imaging.Image
+	for _, v := range slices.Concat(made, others) {
+		pictures = append(pictures, m.Draw(v))
+	}
+	d, err := describe.Learn(ctx, pictures[len(made):], describe.Options{Blocks: "strokes"})
+	if err != nil {
+		return nil, err
+	}
+	describer, vectors := d.NewDescriber(), make([][]float32, len(pictures))
+	for i, p := range pictures {
+		vectors[i] = describer.Describe(nil, p)
+	}
+	for _, squares := range linear.SquaredDistances(linear.FromList(vectors[:len(made)], d.Len()), linear.FromList(vectors[len(made):], d.Len())).List() {
+		nearest = append(nearest, slices.Index(squares, slices.Min(squares)))
+	}
+	return nearest, nil
+}

@@ -1,0 +1,8 @@
+# A 784-500-1000 machine on MNIST, and a classifier made from it.
+dataset: mnist
+dbm:
+  train:
+    hidden: [500, 1000]
+    pretraining: 30
+    epochs: 120
+    fine-tuning: 40
