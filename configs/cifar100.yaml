@@ -1,7 +1,7 @@
-# CIFAR-100. A Boltzmann machine starts from learned patch features, not from pixels.
+# CIFAR-100. A Boltzmann machine starts from learned patches and other features, not from pixels.
 dataset: cifar100
 oneshot:
-  descriptor: patches
+  descriptor: patches+hog+gist+colour
   per-class: 200
   hidden: [500]
   features: 500

@@ -24,7 +24,7 @@ func init() {
 	}
 	benchmarks["deep-cifar100"] = func(ctx context.Context) error {
 		methods := []string{"hdp-dbm", "flat-hdp-dbm", "dbm", "nearest", "nearest:pixels", "nearest:gist", "normal-gamma"}
-		return protocol(ctx, "cifar100", methods, shots, oneshot.Options{Descriptor: "patches", PerClass: 200})
+		return protocol(ctx, "cifar100", methods, shots, oneshot.Options{Descriptor: "patches+hog+gist+colour", PerClass: 200})
 	}
 	benchmarks["characters"] = characters
 }
