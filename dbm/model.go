@@ -15,7 +15,7 @@ import (
 
 // Model is a trained machine. It is immutable, so goroutines may share it.
 type Model struct {
-	record
+	record  record
 	classes []string
 	encoder *items.Encoder
 	scaler  *machine.Scaler
@@ -40,7 +40,7 @@ type Epoch struct {
 }
 
 // Curves returns the epochs of training.
-func (m *Model) Curves() []Epoch { return slices.Clone(m.History) }
+func (m *Model) Curves() []Epoch { return slices.Clone(m.record.History) }
 
 // Sizes returns the number of units in each layer: the first input's path, then the tags'
 // if there is one, then the top.
@@ -55,7 +55,7 @@ func (m *Model) Sizes() (sizes []int) {
 func (m *Model) Units() string { return string(m.scaler.Unit) }
 
 // TagNames returns the tags that the machine knows, if any.
-func (m *Model) TagNames() []string { return slices.Clone(m.Tags) }
+func (m *Model) TagNames() []string { return slices.Clone(m.record.Tags) }
 
 // Classes returns the classes of a fine-tuned model.
 func (m *Model) Classes() []string { return slices.Clone(m.classes) }
@@ -109,7 +109,7 @@ func (m *Model) Encode(ctx context.Context, list []dataset.Example, w Work) ([][
 
 // FillTags returns each picture's chance of each of [Model.TagNames], or nil if it cannot be read.
 func (m *Model) FillTags(ctx context.Context, list []dataset.Example, w Work) ([][]float32, error) {
-	if len(m.Tags) == 0 {
+	if len(m.record.Tags) == 0 {
 		return nil, errNoTags
 	}
 	return m.infer(ctx, list, m.tagLayer(), w)
@@ -178,7 +178,7 @@ func Load(path string) (*Model, error) {
 	}
 	m.scaler = machine.RestoreScaler(r, m.encoder.Len, m.machine)
 	leaves := m.machine.Visible()
-	r.Require(len(leaves) == 1+min(len(m.Tags), 1) && (len(m.Tags) == 0 || m.machine.Layers[leaves[1]].Size == len(m.Tags)), "the tags")
+	r.Require(len(leaves) == 1+min(len(m.record.Tags), 1) && (len(m.record.Tags) == 0 || m.machine.Layers[leaves[1]].Size == len(m.record.Tags)), "the tags")
 	if len(m.classes) > 0 {
 		m.network = machine.RestoreNetwork(r, m.machine, len(m.classes))
 	}

@@ -167,7 +167,7 @@ func (m *Model) fit(ctx context.Context, layers []machine.Layer, data machine.St
 	}
 	m.machine = run.Machine
 	for _, e := range run.History {
-		m.History = append(m.History, Epoch(e))
+		m.record.History = append(m.record.History, Epoch(e))
 	}
 	return nil
 }
@@ -190,10 +190,10 @@ func TrainTagged(ctx context.Context, set *dataset.Dataset, options Options) (*M
 	}
 	for c, n := range set.Counts() {
 		if n > 0 {
-			m.Tags = append(m.Tags, set.Classes[c])
+			m.record.Tags = append(m.record.Tags, set.Classes[c])
 		}
 	}
-	if len(m.Tags) == 0 {
+	if len(m.record.Tags) == 0 {
 		return nil, fmt.Errorf("%s has no labelled object to serve as a tag", set.Path)
 	}
 	below := options.Hidden[:len(options.Hidden)-1]
@@ -203,14 +203,14 @@ func TrainTagged(ctx context.Context, set *dataset.Dataset, options Options) (*M
 	}
 	layers := path(nil, m.scaler.Layer(), below)
 	tagLayer := len(layers)
-	layers = path(layers, machine.Layer{Unit: machine.Binary, Size: len(m.Tags)}, narrower)
+	layers = path(layers, machine.Layer{Unit: machine.Binary, Size: len(m.record.Tags)}, narrower)
 	layers[tagLayer-1].Parent = len(layers)
 	layers = append(layers, machine.Layer{Unit: machine.Binary, Size: options.Hidden[len(below)], Parent: -1})
 	data := make(machine.State, len(layers))
-	data[0], data[tagLayer] = visible.Matrix, kernel.NewMatrix(visible.Rows, len(m.Tags))
+	data[0], data[tagLayer] = visible.Matrix, kernel.NewMatrix(visible.Rows, len(m.record.Tags))
 	for i, item := range set.Items {
 		for _, o := range item.Objects {
-			if tag := slices.Index(m.Tags, set.Classes[o.Class]); tag >= 0 && visible.Of(i).Rows > 0 {
+			if tag := slices.Index(m.record.Tags, set.Classes[o.Class]); tag >= 0 && visible.Of(i).Rows > 0 {
 				data[tagLayer].Row(visible.Starts[i])[tag] = 1
 			}
 		}

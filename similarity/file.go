@@ -82,7 +82,7 @@ func Load(path string) (*Index, error) {
 	r.Binary("entries", (*entryList)(&x.entries))
 	x.starts, x.projected = r.Ints("starts", x.Len()+1, rows+1), r.Matrix("projected", rows, x.model.Axes.Rows)
 	scores, chances, classes := r.Vector("known.scores", rows), r.Vector("known.log_chances", rows), r.Ints("known.classes", rows, len(x.classes))
-	if r.Require(x.Len() > 0 && (x.Teacher == Background || x.Teacher == Folders || x.Teacher == Clusters), "the catalogue") {
+	if r.Require(x.Len() > 0 && (x.catalogue.Teacher == Background || x.catalogue.Teacher == Folders || x.catalogue.Teacher == Clusters), "the catalogue") {
 		r.Require(x.starts[0] == 0 && x.starts[x.Len()] == rows, "the rows")
 		for i := range x.entries {
 			r.Require(x.starts[i] < x.starts[i+1], "the rows")

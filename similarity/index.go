@@ -47,9 +47,10 @@ const (
 // Index holds the vectors of a gallery, and the metrics to search them by. It is
 // immutable, so goroutines may share it.
 type Index struct {
-	catalogue
-	classes []string
-	encoder *items.Encoder
+	catalogue catalogue
+	entries   []entry
+	classes   []string
+	encoder   *items.Encoder
 	// Once a gallery is large, its vectors are kept only along its principal axes.
 	centre []float32
 	axes   kernel.Matrix
@@ -65,7 +66,6 @@ type catalogue struct {
 	Given    string  `json:"root"`
 	Absolute string  `json:"absolute"`
 	Teacher  Teacher `json:"teacher"`
-	entries  []entry
 }
 
 // entry is one item, with what tells whether its file has changed.
@@ -87,10 +87,10 @@ type Changes struct {
 func (x *Index) Len() int { return len(x.entries) }
 
 // Root returns the gallery's folder, in full.
-func (x *Index) Root() string { return x.Absolute }
+func (x *Index) Root() string { return x.catalogue.Absolute }
 
 // Source tells where the known classes came from.
-func (x *Index) Source() Teacher { return x.Teacher }
+func (x *Index) Source() Teacher { return x.catalogue.Teacher }
 
 // Descriptor names the blocks that describe pictures, and is "none" for other items.
 func (x *Index) Descriptor() string {
@@ -123,11 +123,11 @@ func (x *Index) Update(ctx context.Context, gallery string, background *dataset.
 		return nil, Changes{}, err
 	}
 	options.forItems().ReportProblems(set.Problems)
-	next := &Index{catalogue: catalogue{Given: set.Path, Teacher: x.Teacher}, classes: x.classes, encoder: x.encoder, centre: x.centre, axes: x.axes, model: x.model}
+	next := &Index{catalogue: catalogue{Given: set.Path, Teacher: x.catalogue.Teacher}, classes: x.classes, encoder: x.encoder, centre: x.centre, axes: x.axes, model: x.model}
 	if info, err := os.Stat(set.Path); err == nil && !info.IsDir() {
-		next.Given = filepath.Dir(set.Path)
+		next.catalogue.Given = filepath.Dir(set.Path)
 	}
-	if next.Absolute, err = filepath.Abs(next.Given); err != nil {
+	if next.catalogue.Absolute, err = filepath.Abs(next.catalogue.Given); err != nil {
 		return nil, Changes{}, err
 	}
 	if next.encoder == nil {
@@ -139,7 +139,7 @@ func (x *Index) Update(ctx context.Context, gallery string, background *dataset.
 	if err != nil {
 		return nil, changes, err
 	}
-	if background != nil || x.Teacher != Background && changes != (Changes{Kept: next.Len()}) {
+	if background != nil || x.catalogue.Teacher != Background && changes != (Changes{Kept: next.Len()}) {
 		if err := next.learn(ctx, set, background, &options); err != nil {
 			return nil, changes, err
 		}
@@ -211,7 +211,7 @@ func (x *Index) describe(ctx context.Context, set *dataset.Examples, old *Index,
 }
 
 func (x *Index) entryOf(item *dataset.Example) entry {
-	name, _ := filepath.Rel(x.Given, items.Locate(item)) // it was found below the root
+	name, _ := filepath.Rel(x.catalogue.Given, items.Locate(item)) // it was found below the root
 	e := entry{Name: filepath.ToSlash(name)}
 	if info, err := os.Stat(item.Path); err == nil {
 		e.Size, e.Modified = info.Size(), info.ModTime().UnixNano()

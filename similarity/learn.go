@@ -17,12 +17,12 @@ import (
 // learn fits the metrics to the background, or else to the gallery.
 func (x *Index) learn(ctx context.Context, gallery, background *dataset.Examples, options *Options) error {
 	set, vectors, starts := gallery, x.vectors, x.starts
-	if x.Teacher = Folders; background != nil {
+	if x.catalogue.Teacher = Folders; background != nil {
 		rows, err := x.encode(ctx, background.Items, options.forItems())
 		if err != nil {
 			return err
 		}
-		set, vectors, starts, x.Teacher = background, rows.Matrix, rows.Starts, Background
+		set, vectors, starts, x.catalogue.Teacher = background, rows.Matrix, rows.Starts, Background
 	}
 	items.Progress(options.Progress).Report("learning the metrics", 0, 1)
 	rows, labels, classes := items.Labelled(set.Items, starts)
@@ -38,7 +38,7 @@ func (x *Index) learn(ctx context.Context, gallery, background *dataset.Examples
 		if vectors, labels, err = cluster(ctx, vectors, options.random()); err != nil {
 			return fmt.Errorf("%s: %w", set.Path, err)
 		}
-		x.Teacher, x.classes, learn = Clusters, nil, normalgamma.LearnFromClusters
+		x.catalogue.Teacher, x.classes, learn = Clusters, nil, normalgamma.LearnFromClusters
 		for c := range slices.Max(labels) + 1 {
 			x.classes = append(x.classes, fmt.Sprintf("cluster %d", c+1))
 		}

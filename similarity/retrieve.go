@@ -87,18 +87,18 @@ func (x *Index) Retrieve(ctx context.Context, queries []dataset.Example, options
 
 // reachableRoot is the gallery's folder as it was given, unless from here that is another place.
 func (x *Index) reachableRoot() string {
-	here, _ := filepath.Abs(x.Given)
-	if _, err := os.Stat(x.Absolute); err != nil || here == x.Absolute {
-		return x.Given
+	here, _ := filepath.Abs(x.catalogue.Given)
+	if _, err := os.Stat(x.catalogue.Absolute); err != nil || here == x.catalogue.Absolute {
+		return x.catalogue.Given
 	}
-	return x.Absolute
+	return x.catalogue.Absolute
 }
 
 // rankByClass returns the query's group.
 func (x *Index) rankByClass(best *ranking, examples kernel.Matrix) int {
 	// An index that learned from its own gallery has probably met the query's class.
 	chanceOfNew := 0.5
-	if x.Teacher == Folders {
+	if x.catalogue.Teacher == Folders {
 		chanceOfNew = 0.05
 	}
 	class := x.model.Infer(examples)

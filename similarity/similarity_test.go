@@ -40,7 +40,7 @@ func TestIndexOfVersion1StillRetrieves(t *testing.T) {
 		t.Errorf("got %v after storage, want %v", got, want)
 	}
 	t.Chdir(packageDir)
-	fresh.Absolute = "/gallery"
+	fresh.catalogue.Absolute = "/gallery"
 	stored := toy.Stored("index-v1.hdet", fresh.Save)
 	for _, x := range []*Index{fresh, toy.Must(Load(stored))} {
 		if ours, plain := hits(t, x, query, 22, 10, NormalGamma), hits(t, x, query, 22, 10, Nearest); ours < 10 || plain > 6 {

@@ -31,11 +31,11 @@ func (d *Descriptor) UnmarshalBinary(data []byte) error {
 	if json.Unmarshal(data[4:end], &read.recipe) != nil {
 		return malformed
 	}
-	if err := read.check(); err != nil {
+	if err := read.recipe.check(); err != nil {
 		return err
 	}
 	rest, width := data[end:], read.patchLen()
-	if len(rest)%(4*width) != 0 || (len(rest) > 0) != slices.Contains(read.Blocks, "patches") {
+	if len(rest)%(4*width) != 0 || (len(rest) > 0) != slices.Contains(read.recipe.Blocks, "patches") {
 		return malformed
 	}
 	read.dictionary = kernel.NewMatrix(len(rest)/(4*width), width)

@@ -28,11 +28,11 @@ func (d *Descriptor) NewDescriber() *Describer {
 // Describe appends a picture's vector to dst.
 func (s *Describer) Describe(dst []float32, m *imaging.Image) []float32 {
 	s.picture.Reset(m)
-	for b, name := range s.descriptor.Blocks {
+	for b, name := range s.descriptor.recipe.Blocks {
 		start := len(dst)
 		dst = blocks[name](s, dst)
 		for i := start; i < len(dst); i++ {
-			dst[i] *= s.descriptor.Weights[b]
+			dst[i] *= s.descriptor.recipe.Weights[b]
 		}
 	}
 	return dst
@@ -47,7 +47,7 @@ type canvas struct {
 func (c canvas) plane(i int) []float32 { return c.pix[i*c.side*c.side : (i+1)*c.side*c.side] }
 
 func (d *Descriptor) channels() int {
-	if d.Grey {
+	if d.recipe.Grey {
 		return 1
 	}
 	return 3

@@ -28,7 +28,7 @@ var blocks = map[string]func(s *Describer, dst []float32) []float32{
 
 // Descriptor is a recipe for vectors, fitted to a set of pictures. It is safe to share.
 type Descriptor struct {
-	recipe
+	recipe     recipe
 	dictionary kernel.Matrix // a patch filter in each row
 	length     int
 }
@@ -66,28 +66,28 @@ func Learn(ctx context.Context, sample []*imaging.Image, options Options) (*Desc
 	d := survey(sample)
 	names := options.Blocks
 	if names == "" {
-		if names = forPhotos; d.Drawings {
+		if names = forPhotos; d.recipe.Drawings {
 			names = forDrawings
 		}
 	}
 	if names == "raw" {
-		if names = "pixels"; d.Drawings {
+		if names = "pixels"; d.recipe.Drawings {
 			names = "ink"
 		}
 	}
-	d.Blocks = strings.Split(names, "+")
-	d.Weights = slices.Repeat([]float32{1}, len(d.Blocks))
-	if err := d.check(); err != nil {
+	d.recipe.Blocks = strings.Split(names, "+")
+	d.recipe.Weights = slices.Repeat([]float32{1}, len(d.recipe.Blocks))
+	if err := d.recipe.check(); err != nil {
 		return nil, err
 	}
-	if slices.Contains(d.Blocks, "patches") {
+	if slices.Contains(d.recipe.Blocks, "patches") {
 		var err error
 		if d.dictionary, err = d.learnPatches(ctx, sample, options.Seed); err != nil {
 			return nil, err
 		}
 	}
 	d.measure()
-	if len(d.Blocks) == 1 {
+	if len(d.recipe.Blocks) == 1 {
 		return d, nil
 	}
 	return d, d.balance(ctx, sample, options.Jobs)
@@ -117,7 +117,7 @@ func survey(sample []*imaging.Image) *Descriptor {
 		first, last := m.Plane(0), m.Plane(m.Channels-1)
 		for i, v := range first {
 			if gap := int(v) - int(last[i]); gap*gap > 30*30 {
-				d.Grey = false
+				d.recipe.Grey = false
 			}
 			if v < 32 {
 				dark += 1 / float64(len(first))
@@ -127,8 +127,8 @@ func survey(sample []*imaging.Image) *Descriptor {
 		}
 	}
 	slices.Sort(sides)
-	d.Side, d.DarkInk = min(max(sides[len(sides)/2], smallestSide), largestSide), light > dark
-	d.Drawings = d.Grey && max(dark, light) > 0.6*float64(len(sample))
+	d.recipe.Side, d.recipe.DarkInk = min(max(sides[len(sides)/2], smallestSide), largestSide), light > dark
+	d.recipe.Drawings = d.recipe.Grey && max(dark, light) > 0.6*float64(len(sample))
 	return d
 }
 
@@ -148,7 +148,7 @@ func (d *Descriptor) balance(ctx context.Context, sample []*imaging.Image, jobs 
 	err := parallel.For(ctx, jobs, n, func(worker, i int) error {
 		s := describers[worker]
 		s.picture.Reset(sample[i*len(sample)/n])
-		for _, name := range d.Blocks {
+		for _, name := range d.recipe.Blocks {
 			values[i] = append(values[i], blocks[name](s, nil))
 		}
 		return nil
@@ -156,7 +156,7 @@ func (d *Descriptor) balance(ctx context.Context, sample []*imaging.Image, jobs 
 	if err != nil {
 		return err
 	}
-	for b := range d.Blocks {
+	for b := range d.recipe.Blocks {
 		mean, variance := make([]float32, len(values[0][b])), float32(0)
 		for _, v := range values {
 			kernel.Axpy(mean, 1/float32(n), v[b])
@@ -166,7 +166,7 @@ func (d *Descriptor) balance(ctx context.Context, sample []*imaging.Image, jobs 
 			variance += kernel.Dot(v[b], v[b]) / float32(n)
 		}
 		if variance > 1e-8 {
-			d.Weights[b] = 1 / sqrt(variance)
+			d.recipe.Weights[b] = 1 / sqrt(variance)
 		}
 	}
 	return nil
@@ -176,6 +176,6 @@ func (d *Descriptor) balance(ctx context.Context, sample []*imaging.Image, jobs 
 func (d *Descriptor) Len() int { return d.length }
 
 // String returns the names of the blocks, as [Options.Blocks] takes them.
-func (d *Descriptor) String() string { return strings.Join(d.Blocks, "+") }
+func (d *Descriptor) String() string { return strings.Join(d.recipe.Blocks, "+") }
 
 func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }

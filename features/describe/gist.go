@@ -33,7 +33,7 @@ var gabors = sync.OnceValue(func() kernel.Matrix {
 // divided by their own strength, in part, which evens out contrast.
 func (s *Describer) gist(dst []float32) []float32 {
 	const scales, grid = 4, 4
-	finest := float64(max(s.descriptor.Side, 40))
+	finest := float64(max(s.descriptor.recipe.Side, 40))
 	for scale := range scales {
 		side := int(finest * math.Pow(16/finest, float64(scale)/(scales-1)))
 		windows, across := s.cut(s.whole(side, 1), gaborSide, max(1, side/30))

@@ -20,7 +20,7 @@ const (
 )
 
 func (d *Descriptor) patchLen() int {
-	if d.Drawings {
+	if d.recipe.Drawings {
 		return strokeDirections * strokePatchSide * strokePatchSide
 	}
 	return d.channels() * patchSide * patchSide
@@ -29,7 +29,7 @@ func (d *Descriptor) patchLen() int {
 // evenPatches cuts the picture into patches of zero mean and, unless they are nearly
 // flat, of unit variance.
 func (s *Describer) evenPatches() (patches kernel.Matrix, across int) {
-	side := min(s.descriptor.Side, 96)
+	side := min(s.descriptor.recipe.Side, 96)
 	patches, across = s.cut(s.whole(side, s.descriptor.channels()), patchSide, (side+16)/32)
 	n := float32(patches.Cols)
 	ones := make([]float32, patches.Cols)
@@ -45,7 +45,7 @@ func (s *Describer) evenPatches() (patches kernel.Matrix, across int) {
 }
 
 func (s *Describer) patches(dst []float32) []float32 {
-	if s.descriptor.Drawings {
+	if s.descriptor.recipe.Drawings {
 		return s.curves(dst)
 	}
 	const grid = 2
@@ -68,7 +68,7 @@ func (s *Describer) patches(dst []float32) []float32 {
 func (d *Descriptor) learnPatches(ctx context.Context, sample []*imaging.Image, seed uint64) (kernel.Matrix, error) {
 	const wanted, rounds = 30000, 8
 	cut, count, ridge := (*Describer).evenPatches, patchFilters, 0.1
-	if d.Drawings {
+	if d.recipe.Drawings {
 		cut, count, ridge = (*Describer).strokePatches, patchFilters/2, 0.7
 	}
 	rng, s := rand.New(rand.NewPCG(seed, 0x9a7c)), d.NewDescriber()

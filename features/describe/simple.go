@@ -11,7 +11,7 @@ import (
 func (s *Describer) pixels(dst []float32) []float32 {
 	d := s.descriptor
 	c := s.whole(d.pixelSide(), d.channels())
-	if d.Drawings && d.DarkInk {
+	if d.recipe.Drawings && d.recipe.DarkInk {
 		invert(c.pix)
 	}
 	return append(dst, c.pix...)
@@ -27,10 +27,10 @@ func (s *Describer) centredInk(dst []float32) []float32 {
 }
 
 func (d *Descriptor) pixelSide() int {
-	if d.Drawings {
-		return min(d.Side, 28)
+	if d.recipe.Drawings {
+		return min(d.recipe.Side, 28)
 	}
-	return min(d.Side, 32)
+	return min(d.recipe.Side, 32)
 }
 
 // Draw returns the picture that a vector stands for, or nil unless the only block is pixels or ink.
@@ -39,7 +39,7 @@ func (d *Descriptor) Draw(vector []float32) *imaging.Image {
 		return nil
 	}
 	m := imaging.New(d.pixelSide(), d.pixelSide(), len(vector)/d.pixelSide()/d.pixelSide())
-	if d.Drawings && d.DarkInk {
+	if d.recipe.Drawings && d.recipe.DarkInk {
 		vector = slices.Clone(vector)
 		invert(vector)
 	}
@@ -55,7 +55,7 @@ func invert(pix []float32) {
 
 func (s *Describer) hog(dst []float32) []float32 {
 	const grid = 4
-	for _, across := range []int{grid, max(s.descriptor.Side/8, 2*grid)} {
+	for _, across := range []int{grid, max(s.descriptor.recipe.Side/8, 2*grid)} {
 		s.extractor.Region(&s.cells, &s.picture, s.picture.Image().Bounds(), across, across)
 		cells := kernel.Matrix{Rows: across * across, Cols: kernel.HOGChannels, Stride: s.cells.Channels, Data: blank(&s.responses, len(s.cells.Data))}
 		kernel.AxpyBytes(cells.Data, 1.0/255, s.cells.Data)

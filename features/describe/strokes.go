@@ -15,7 +15,7 @@ const (
 
 func (s *Describer) ink(box imaging.Box, side int) canvas {
 	c := s.paint(box, side, 1)
-	if s.descriptor.DarkInk {
+	if s.descriptor.recipe.DarkInk {
 		invert(c.pix)
 	}
 	return c

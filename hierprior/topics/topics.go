@@ -39,7 +39,7 @@ type Options struct {
 // Model holds the topics of a corpus, and the proportions of its documents. It is immutable,
 // so goroutines may share it.
 type Model struct {
-	names
+	names       names
 	classes     []string
 	posterior   *hdp.Model
 	proportions kernel.Matrix
@@ -124,7 +124,7 @@ func (m *Model) Groups() [][]string {
 
 // Chances returns each word's chance under topic k, in the order of the corpus's vocabulary.
 func (m *Model) Chances(k int) []float32 {
-	chances := make([]float32, len(m.Vocabulary))
+	chances := make([]float32, len(m.names.Vocabulary))
 	for w := range chances {
 		chances[w] = m.posterior.Phi.Row(w)[k]
 	}
@@ -143,10 +143,10 @@ func (m *Model) Topics(n int) []Topic {
 	all := make([]Topic, m.Len())
 	for k := range all {
 		for _, w := range best(m.Chances(k), n) {
-			all[k].Words = append(all[k].Words, m.Vocabulary[w])
+			all[k].Words = append(all[k].Words, m.names.Vocabulary[w])
 		}
-		for d := range m.Documents {
-			all[k].Share += float64(m.proportions.Row(d)[k]) / float64(len(m.Documents))
+		for d := range m.names.Documents {
+			all[k].Share += float64(m.proportions.Row(d)[k]) / float64(len(m.names.Documents))
 		}
 	}
 	return all
@@ -169,7 +169,7 @@ var ErrNoDocument = errors.New("the corpus has no document")
 
 // Like returns the n other documents that are nearest to one of the corpus.
 func (m *Model) Like(name string, n int) ([]Match, error) {
-	d := slices.Index(m.Documents, name)
+	d := slices.Index(m.names.Documents, name)
 	if d < 0 {
 		return nil, fmt.Errorf("%w %q", ErrNoDocument, name)
 	}
@@ -180,7 +180,7 @@ func (m *Model) Like(name string, n int) ([]Match, error) {
 // LikeText returns the n documents that are nearest to any text.
 func (m *Model) LikeText(text string, n int) ([]Match, error) {
 	ids := map[string]int32{}
-	for w, word := range m.Vocabulary {
+	for w, word := range m.names.Vocabulary {
 		ids[word] = int32(w)
 	}
 	var tokens []int32
@@ -196,14 +196,14 @@ func (m *Model) LikeText(text string, n int) ([]Match, error) {
 }
 
 func (m *Model) nearest(p []float32, n int) (matches []Match) {
-	scores := make([]float32, len(m.Documents))
+	scores := make([]float32, len(m.names.Documents))
 	for d := range scores {
 		for k, q := range m.proportions.Row(d) {
 			scores[d] += float32(math.Sqrt(float64(max(p[k]*q, 0))))
 		}
 	}
 	for _, d := range best(scores, n) {
-		matches = append(matches, Match{m.Documents[d], float64(scores[d])})
+		matches = append(matches, Match{m.names.Documents[d], float64(scores[d])})
 	}
 	return matches
 }
@@ -227,8 +227,8 @@ func Load(path string) (*Model, error) {
 		return nil, err
 	}
 	m := &Model{names: tensors.GetJSON[names](r, "names"), classes: r.Classes}
-	m.posterior = hdp.Restore(r, len(m.Vocabulary), len(m.classes))
-	if m.proportions = r.Matrix("proportions", len(m.Documents), m.Len()); r.Err() != nil {
+	m.posterior = hdp.Restore(r, len(m.names.Vocabulary), len(m.classes))
+	if m.proportions = r.Matrix("proportions", len(m.names.Documents), m.Len()); r.Err() != nil {
 		return nil, r.Err()
 	}
 	return m, nil
