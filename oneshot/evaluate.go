@@ -13,7 +13,8 @@ import (
 )
 
 // Evaluate compares methods under the protocol of [eval.FewShot]. If test is nil, every
-// other item of each class is a test item. What needs no labels, such as a descriptor's
+// other item of each class is a test item; but clips are split in time, the first 60% of each
+// for training and the last 35% for testing. What needs no labels, such as a descriptor's
 // patches or a Boltzmann machine, is learned once from all training items.
 func Evaluate(ctx context.Context, train, test *dataset.Examples, methods []string, protocol eval.FewShotOptions, options Options) (*eval.FewShotResult, error) {
 	if len(methods) == 0 {
@@ -77,7 +78,14 @@ func Evaluate(ctx context.Context, train, test *dataset.Examples, methods []stri
 func joinSplits(train, test *dataset.Examples, options *Options) (list []dataset.Example, training int, classes []string) {
 	var tests []dataset.Example
 	classes, list = slices.Clone(train.Classes), train.Items
-	if test == nil {
+	switch {
+	case test == nil && len(list) > 0 && items.IsClip(&list[0]):
+		// Windows overlap, so a gap keeps the test frames out of every training window.
+		list = nil
+		for _, item := range train.Items {
+			list, tests = append(list, items.Part(item, 0, 60)), append(tests, items.Part(item, 65, 100))
+		}
+	case test == nil:
 		list = nil
 		for _, members := range train.ByClass() {
 			for k, i := range members {
@@ -88,7 +96,7 @@ func joinSplits(train, test *dataset.Examples, options *Options) (list []dataset
 				}
 			}
 		}
-	} else {
+	default:
 		joined := make([]int, len(test.Classes))
 		for c, name := range test.Classes {
 			if joined[c] = slices.Index(classes, name); joined[c] < 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/parallel"
+	"github.com/hierdet/hdet/mocap"
 )
 
 // Progress hears how far a stage of the work has come. Calls never overlap.
@@ -54,7 +55,9 @@ const Raw = "raw"
 type Encoder struct {
 	// Descriptor is set for pictures.
 	Descriptor *describe.Descriptor
-	Len        int
+	// Clips is set for motion clips.
+	Clips *mocap.Coder
+	Len   int
 }
 
 // NewEncoder fits an encoder to some items, of the kind of the first that can be read.
@@ -65,6 +68,9 @@ func NewEncoder(ctx context.Context, list []dataset.Example, options Options) (*
 	if !list[0].IsPicture() || options.Descriptor == "none" {
 		if !slices.Contains([]string{"", "none", Raw}, options.Descriptor) {
 			return nil, fmt.Errorf("%s is no picture, so the descriptor %s does not apply", Locate(&list[0]), options.Descriptor)
+		}
+		if IsClip(&list[0]) {
+			return newClipEncoder(ctx, list, options)
 		}
 		v, err := list[0].Vector()
 		return &Encoder{Len: len(v)}, err
@@ -173,6 +179,14 @@ func (e *Encoder) Encode(ctx context.Context, list []dataset.Example, options Op
 }
 
 func (e *Encoder) encode(dst []float32, item *dataset.Example, describer *describe.Describer) ([]float32, error) {
+	switch clip := IsClip(item); {
+	case clip && e.Clips != nil:
+		return e.encodeClip(dst, item)
+	case clip:
+		return nil, e.misfit(item, "is a motion clip")
+	case e.Clips != nil:
+		return nil, e.misfit(item, "is no motion clip")
+	}
 	if e.Descriptor != nil {
 		if !item.IsPicture() {
 			return nil, e.misfit(item, "is no picture")
@@ -205,6 +219,9 @@ func (e *Encoder) misfit(item *dataset.Example, what string) error {
 func (e *Encoder) String() string {
 	if e.Descriptor != nil {
 		return fmt.Sprintf("pictures (described by %s)", e.Descriptor)
+	}
+	if e.Clips != nil {
+		return "motion clips"
 	}
 	return fmt.Sprintf("vectors of %d numbers", e.Len)
 }

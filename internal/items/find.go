@@ -25,7 +25,7 @@ func Locate(item *dataset.Example) string {
 }
 
 // Find lists the items in some files and folders, without their classes. FILE#ROW names
-// one row of an array.
+// one row of an array, and FILE#FROM-TO a part of a clip, as for [LoadClip].
 func Find(ctx context.Context, paths []string) (list []dataset.Example, problems []dataset.Problem, _ error) {
 	for _, path := range paths {
 		file, wanted := path, false
@@ -36,8 +36,12 @@ func Find(ctx context.Context, paths []string) (list []dataset.Example, problems
 		if err != nil {
 			return nil, nil, err
 		}
-		if !info.IsDir() && filetree.IsPicture(file) && !wanted {
-			list = append(list, dataset.Example{Name: filepath.Base(file), Path: file, Class: Unlabelled})
+		item := dataset.Example{Name: filepath.Base(path), Path: file, Class: Unlabelled}
+		if IsClip(&item) && wanted && !spanPattern.MatchString(path) {
+			return nil, nil, errors.New(path + ": name a part of a clip in seconds, as in #2-5, or as in #0-60%")
+		}
+		if !info.IsDir() && (filetree.IsPicture(file) && !wanted || IsClip(&item)) {
+			list = append(list, item)
 			continue
 		}
 		set, err := Open(ctx, file)
@@ -111,6 +115,9 @@ func Names(names []string, at []int) []string {
 func Picture(item *dataset.Example) func() (*imaging.Image, error) {
 	if item.IsPicture() {
 		return item.Load
+	}
+	if IsClip(item) {
+		return func() (*imaging.Image, error) { return drawClip(item) }
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package items
 import (
 	"github.com/hierdet/hdet/features/describe"
 	"github.com/hierdet/hdet/internal/tensors"
+	"github.com/hierdet/hdet/mocap"
 )
 
 // Store writes the encoder into a file.
@@ -10,6 +11,9 @@ func (e *Encoder) Store(w *tensors.Writer) {
 	w.Ints("encoder.len", []int{e.Len})
 	if e.Descriptor != nil {
 		w.Binary("encoder.descriptor", e.Descriptor)
+	}
+	if e.Clips != nil {
+		w.Binary("encoder.clips", e.Clips)
 	}
 }
 
@@ -20,6 +24,11 @@ func Restore(r *tensors.Reader) *Encoder {
 		e.Descriptor = &describe.Descriptor{}
 		r.Binary("encoder.descriptor", e.Descriptor)
 		r.Require(e.Descriptor.Len() == e.Len, "the descriptor's length")
+	}
+	if r.Has("encoder.clips") {
+		e.Clips = &mocap.Coder{}
+		r.Binary("encoder.clips", e.Clips)
+		r.Require(mocap.WindowFrames*e.Clips.Len() == e.Len, "the windows' length")
 	}
 	r.Require(e.Len > 0, "the length of the vectors")
 	return e

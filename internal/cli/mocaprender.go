@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"cmp"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hierdet/hdet/internal/atomicfile"
+	"github.com/hierdet/hdet/mocap"
+)
+
+func (a *app) mocapRenderCommand() *cobra.Command {
+	var out string
+	var size, poses int
+	cmd := &cobra.Command{
+		Use:     "render FILE",
+		Short:   "Draw a clip as an animated GIF, or as a strip of poses",
+		Example: "  hdet mocap render walk.bvh\n  hdet mocap render 'walk.bvh#2-3' --out stride.png",
+	}
+	cmd.Flags().StringVar(&out, "out", "", "a .gif `PATH`, or a .png or .jpg for a strip (default the clip's name with .gif, here)")
+	cmd.Flags().IntVar(&size, "size", 320, "the height in `PIXELS`")
+	cmd.Flags().IntVar(&poses, "poses", 10, "draw `N` poses in a strip")
+	return a.clipCommand(cmd, func(path string, c *mocap.Clip) error {
+		const mostPixels = 1e9 // all frames of a GIF are held at once, 25 for each second
+		if size < 16 || size > 2000 || poses < 1 || poses > 100 {
+			return usagef("--size must be from 16 to 2000, and --poses from 1 to 100")
+		}
+		name := filepath.Base(path)
+		if at := strings.LastIndex(name, "#"); at > 0 && !exists(path) {
+			name = name[:at]
+		}
+		out, err := a.prepareFile(cmp.Or(out, "."), strings.TrimSuffix(name, filepath.Ext(name))+".gif", ".gif", ".png", ".jpg", ".jpeg")
+		switch {
+		case err != nil:
+		case !hasSuffix(out, ".gif"):
+			err = c.Strip(poses, size).Save(out)
+		case 25*c.Seconds()*float64(size*size) > mostPixels:
+			err = usagef("a GIF of %.0f s at this size is over the limit of 1,000 megapixels; lower --size, or name a part as in FILE#0-60", c.Seconds())
+		default:
+			err = atomicfile.Write(out, func(w io.Writer) error { return c.WriteGIF(cmd.Context(), w, size) })
+		}
+		if err != nil {
+			return err
+		}
+		return a.reportClip(out, c)
+	})
+}

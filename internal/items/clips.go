@@ -1,0 +1,76 @@
+package items
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/parallel"
+	"github.com/hierdet/hdet/mocap"
+)
+
+// windowStride is the frames from one of a clip's rows to the next. Closer windows are all but copies.
+const windowStride = 3
+
+// newClipEncoder fits an encoder to a sample of the clips.
+func newClipEncoder(ctx context.Context, list []dataset.Example, options Options) (*Encoder, error) {
+	const most = 200
+	clips := make([]*mocap.Clip, min(len(list), most))
+	failures := make([]error, len(clips))
+	path := func(i int) string { return Locate(&list[i*len(list)/len(clips)]) }
+	if err := parallel.For(ctx, options.Jobs, len(clips), func(_, i int) error {
+		clips[i], failures[i] = LoadClip(path(i), mocap.Options{})
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	first := slices.Index(failures, nil)
+	if first < 0 {
+		return nil, fmt.Errorf("no clip can be read; the first: %w", failures[0])
+	}
+	var alike []*mocap.Clip
+	for i, c := range clips {
+		if c == nil {
+			continue
+		}
+		if err := c.Skeleton.Check(clips[first].Skeleton); err != nil {
+			return nil, fmt.Errorf("%s, beside %s: %w", path(i), path(first), err)
+		}
+		alike = append(alike, c)
+	}
+	coder, err := mocap.NewCoder(alike...)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path(first), err)
+	}
+	return &Encoder{Clips: coder, Len: mocap.WindowFrames * coder.Len()}, nil
+}
+
+// encodeClip appends a clip's windows.
+func (e *Encoder) encodeClip(dst []float32, item *dataset.Example) ([]float32, error) {
+	c, err := LoadClip(Locate(item), mocap.Options{})
+	if err != nil {
+		return nil, err
+	}
+	frames, err := e.Clips.Encode(c)
+	if err != nil {
+		return nil, misfit{fmt.Errorf("%s: %w", Locate(item), err)}
+	}
+	if len(frames) < e.Len {
+		return nil, fmt.Errorf("%s: the clip lasts %.2f s, and one window takes %.2f s", Locate(item), c.Seconds(), float64(mocap.WindowFrames)/mocap.WindowFPS)
+	}
+	for at := 0; at+e.Len <= len(frames); at += windowStride * e.Clips.Len() {
+		dst = append(dst, frames[at:at+e.Len]...)
+	}
+	return dst, nil
+}
+
+// drawClip returns a square strip of two poses.
+func drawClip(item *dataset.Example) (*imaging.Image, error) {
+	c, err := LoadClip(Locate(item), mocap.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return c.Strip(2, 256), nil
+}
