@@ -10,7 +10,7 @@ import (
 // DrawConcentration takes one Gibbs step on the concentration of some Chinese
 // restaurants that share it, under a Gamma(1, rate) prior. customers has each
 // restaurant's count, and tables is the total over all. It uses the auxiliary
-// variables of Escobar and West (1995) and Teh et al. (2006).
+// variables of Escobar and West (1995), one pair for each restaurant.
 func DrawConcentration(now, rate float64, customers []int, tables int, rng *rand.Rand) float64 {
 	shape := 1 + float64(tables)
 	for _, count := range customers {

@@ -22,7 +22,7 @@ func vocSplits(ctx context.Context) (training, test *dataset.Dataset, err error)
 	return training, test, err
 }
 
-// voc trains all 20 classes as `hdet train --dataset voc2007 --memory 8G` does, and
+// voc trains all 20 classes as `hdet train --dataset voc2007 --memory 8G --compact` does, and
 // again without parts.
 func voc(ctx context.Context, dir string) error {
 	const memory = 8 << 30
@@ -35,7 +35,7 @@ func voc(ctx context.Context, dir string) error {
 		name  string
 		parts int
 	}{{"voc", 0}, {"voc-roots", train.NoParts}} {
-		model, err := run.Model(ctx, dir, variant.name, training, train.Options{Mirror: train.MirrorAlways, Memory: memory, Parts: variant.parts})
+		model, err := run.Model(ctx, dir, variant.name, training, train.Options{Mirror: train.MirrorAlways, Memory: memory, Compact: true, Parts: variant.parts})
 		if err != nil {
 			return err
 		}

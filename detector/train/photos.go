@@ -67,7 +67,7 @@ func (t *trainer) glance(p *photo) glance {
 	t.cache.offer(photoID{p.Item, 0}, m)
 	return glance{
 		Whole: whole.Bounds(), Shrunk: m.Bounds(), Lost: whole.Lost, Fingerprint: stored.Fingerprint(whole),
-		Colourful: m.Channels == 3 && !(bytes.Equal(m.Plane(0), m.Plane(1)) && bytes.Equal(m.Plane(0), m.Plane(2))),
+		Colourful: m.Channels == 3 && (!bytes.Equal(m.Plane(0), m.Plane(1)) || !bytes.Equal(m.Plane(0), m.Plane(2))),
 	}
 }
 

@@ -106,8 +106,8 @@ func blank(memory *[]float32, n int) []float32 {
 
 // extend appends n zeros to dst, and returns them too.
 func extend(dst []float32, n int) (all, added []float32) {
-	all = append(dst, make([]float32, n)...)
-	return all, all[len(dst):]
+	dst = append(dst, make([]float32, n)...)
+	return dst, dst[len(dst)-n:]
 }
 
 // pool appends the square roots of the means of a map over grid x grid overlapping

@@ -11,7 +11,7 @@
 // leaves empty the topics that it does not need.
 //
 // theta and phi are integrated out. The proportions, the tree and the concentrations are
-// drawn given the table counts of the Chinese restaurant franchise (Teh et al., 2006).
+// drawn given the table counts of the Chinese restaurant franchise.
 package hdp
 
 import (

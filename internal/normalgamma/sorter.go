@@ -112,7 +112,7 @@ func (s *Sorter) Sort(ctx context.Context, z kernel.Matrix, rng *rand.Rand) ([]i
 	if err != nil {
 		return nil, err
 	}
-	members := make([][]int, len(s.Known))
+	members := slices.Repeat([][]int{nil}, len(s.Known))
 	for _, rows := range consensus(together) {
 		chances := linear.MeanRow(linear.Pick(classes, rows))
 		if known := chances[:len(s.Known)]; chances[len(s.Known)] < 0.5 {
