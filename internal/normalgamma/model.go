@@ -19,7 +19,7 @@ const (
 	temperature, groupTemperature = 3, 2
 	// widening multiplies the spread of class means for a new class, which differs from
 	// the known ones more than they do from each other: the projection was fitted to them.
-	widening = 2
+	widening = 3
 	// Strangers is the usual weight of an unknown class beside that of all known ones.
 	Strangers = 0.02
 )
@@ -32,7 +32,8 @@ type Model struct {
 	// Strangers is the weight of an unknown class beside that of all known ones.
 	Strangers float64
 	// ClassLevel is v. GroupMeans, GroupDoubts and GroupScales hold the posterior mean of
-	// mu_k, its variance, and the posterior mean of s_k, with a last row for a new group.
+	// mu_k, its variance, and that of s_k scaled to a geometric mean of 1. Their last row is
+	// for a new group.
 	ClassLevel                           []float32
 	GroupMeans, GroupDoubts, GroupScales kernel.Matrix
 	// Known holds the predictive of each known class.
@@ -97,6 +98,15 @@ func Fit(ctx context.Context, p *Projection, z kernel.Matrix, labels []int, flat
 		}
 		class.normalise()
 		m.Known = append(m.Known, class)
+	}
+	// A new class takes the shape of its group's metric but not its size, which one example
+	// cannot tell, and which would favour the classes that are guessed to be tight.
+	for _, scales := range m.GroupScales.List() {
+		var volume logProduct
+		for _, s := range scales {
+			volume.times(float64(s))
+		}
+		linear.Scale(scales, float32(math.Exp(-volume.log()/float64(len(scales)))))
 	}
 	return m, nil
 }
