@@ -53,6 +53,9 @@ func Parse(data []byte) (*Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.inflatedSize(data[headerSize:]) > maxBytes {
+		return nil, errTooLarge
+	}
 	variables := &Value{kind: Struct, dims: scalarDims}
 	for rest := data[headerSize:]; len(rest) > 0; {
 		offset := len(data) - len(rest)
@@ -67,7 +70,6 @@ func Parse(data []byte) (*Value, error) {
 
 type parser struct {
 	order binary.ByteOrder
-	room  int64                  // bytes that may yet be inflated
 	names map[fieldList][]string // so that structs of one layout share their names
 }
 
@@ -76,7 +78,7 @@ func newParser(data []byte) (*parser, error) {
 	if len(data) < headerSize {
 		return nil, notMatlab
 	}
-	p := &parser{room: maxBytes, names: map[fieldList][]string{}}
+	p := &parser{names: map[fieldList][]string{}}
 	switch string(data[headerSize-2 : headerSize]) {
 	case "IM":
 		p.order = binary.LittleEndian
@@ -110,25 +112,47 @@ func (p *parser) variable(rest *[]byte) (name string, v Value, err error) {
 	return string(label), v, err
 }
 
+// inflatedSize adds up what the compressed variables declare, as far as the file is sound.
+func (p *parser) inflatedSize(rest []byte) (sum int64) {
+	for len(rest) > 0 {
+		t, body, err := p.element(&rest)
+		if err != nil {
+			break
+		}
+		if t == typeCompressed {
+			_, _, size, err := p.unpack(body)
+			if err != nil {
+				break
+			}
+			sum += size + tagSize
+		}
+	}
+	return sum
+}
+
+// unpack starts on a compressed element, and reads the tag of the one within.
+func (p *parser) unpack(packed []byte) (r io.Reader, t dataType, size int64, err error) {
+	if r, err = zlib.NewReader(bytes.NewReader(packed)); err != nil {
+		return nil, 0, 0, err
+	}
+	var tag [tagSize]byte
+	if _, err := io.ReadFull(r, tag[:]); err != nil {
+		return nil, 0, 0, err
+	}
+	if size = int64(p.order.Uint32(tag[4:])); size > maxRatio*int64(len(packed)) {
+		return nil, 0, 0, fmt.Errorf("%d bytes cannot hold the %d declared", len(packed), size)
+	}
+	return r, dataType(p.order.Uint32(tag[:])), size, nil
+}
+
 // inflate returns the one element in a compressed one.
 func (p *parser) inflate(packed []byte) (dataType, []byte, error) {
 	damaged := func(err error) (dataType, []byte, error) {
 		return 0, nil, fmt.Errorf("damaged compressed data: %w", err)
 	}
-	r, err := zlib.NewReader(bytes.NewReader(packed))
+	r, t, size, err := p.unpack(packed)
 	if err != nil {
 		return damaged(err)
-	}
-	var tag [tagSize]byte
-	if _, err := io.ReadFull(r, tag[:]); err != nil {
-		return damaged(err)
-	}
-	size := int64(p.order.Uint32(tag[4:]))
-	if size > maxRatio*int64(len(packed)) {
-		return damaged(fmt.Errorf("%d bytes cannot hold the %d declared", len(packed), size))
-	}
-	if p.room -= size + tagSize; p.room < 0 {
-		return 0, nil, errTooLarge
 	}
 	// Memory is taken as the data arrives, and not on the word of the tag.
 	var body []byte
@@ -143,5 +167,5 @@ func (p *parser) inflate(packed []byte) (dataType, []byte, error) {
 	if _, err := io.Copy(io.Discard, io.LimitReader(r, tagSize)); err != nil {
 		return damaged(err)
 	}
-	return dataType(p.order.Uint32(tag[:])), body, nil
+	return t, body, nil
 }

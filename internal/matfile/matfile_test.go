@@ -1,6 +1,8 @@
 package matfile
 
 import (
+	"bytes"
+	"compress/zlib"
 	"encoding/binary"
 	"fmt"
 	"os"
@@ -81,11 +83,16 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestInflatedSizeIsLimited(t *testing.T) {
-	p, _ := newParser(sample(true))
-	p.room = 100
-	rest := sample(true)[headerSize:]
-	if _, _, err := p.variable(&rest); err == nil || !strings.Contains(err.Error(), "4 GiB") {
+// Each variable is within the limit, and holds nothing after its tag, so inflating one would fail otherwise.
+func TestInflatedSizeIsLimitedBeforeInflating(t *testing.T) {
+	var packed bytes.Buffer
+	w := zlib.NewWriter(&packed)
+	if _, err := w.Write([]byte{14, 0, 0, 0, 0, 0, 0, 0x90}); err != nil || w.Close() != nil {
+		t.Fatal(err)
+	}
+	packed.Write(make([]byte, 3<<20-packed.Len()))
+	variable := append([]byte{15, 0, 0, 0, 0, 0, 0x30, 0}, packed.Bytes()...)
+	if _, err := Parse(slices.Concat(sample(true)[:headerSize], variable, variable)); err == nil || !strings.Contains(err.Error(), "4 GiB") {
 		t.Errorf("got %v", err)
 	}
 }
