@@ -151,3 +151,15 @@ func (p pose) turned(q rotation) pose {
 	p[0] = placement{rotate(q, p[0].at), quat.Mul(q, p[0].turn)}
 	return p
 }
+
+// Postures returns the joints' positions in each frame, with Y up, seen from the ground under
+// the root and without its heading.
+func (c *Clip) Postures() [][]r3.Vec {
+	postures, up := make([][]r3.Vec, c.frames), c.upright()
+	for frame := range postures {
+		p := c.pose(frame).turned(up)
+		p[0].at.X, p[0].at.Z = 0, 0
+		postures[frame] = c.Skeleton.locate(p.turned(about(1, -heading(p[0].turn))))
+	}
+	return postures
+}

@@ -24,7 +24,8 @@ const perJoint = 6
 
 // Coder turns clips of one skeleton into frames of numbers, and back. The numbers do not depend
 // on where a clip is, which way it faces, its rate, its unit or its orders of rotation. Those that
-// were constant in the clips that made the coder are dropped, and the rest are standardised.
+// were constant in the clips that made the coder are dropped, and the rest are standardised, and
+// then mixed so that what changes slowly, as a style does, outweighs what swings with each step.
 // A coder is immutable, so goroutines may share it.
 type Coder struct{ layout layout }
 
@@ -33,6 +34,9 @@ type layout struct {
 	Kept   []int     `json:"kept"`
 	Mean   []float64 `json:"mean"`
 	Spread []float64 `json:"spread"`
+	// Mix and its inverse are symmetric matrices, or empty for none.
+	Mix   []float64 `json:"mix"`
+	Unmix []float64 `json:"unmix"`
 }
 
 // NewCoder fits a coder to some clips, whose joints must have the same names and parents.
@@ -43,12 +47,14 @@ func NewCoder(clips ...*Clip) (*Coder, error) {
 	}
 	l := layout{Joints: clips[0].Skeleton.links()}
 	sums, squares, n := make([]float64, l.width()), make([]float64, l.width()), 0.0
-	for _, c := range clips {
+	described := make([][][]float64, len(clips))
+	for at, c := range clips {
 		order, err := c.Skeleton.match(l.Joints)
 		if err != nil {
 			return nil, err
 		}
-		for _, frame := range describe(c, order) {
+		described[at] = describe(c, order)
+		for _, frame := range described[at] {
 			for i, v := range frame {
 				sums[i], squares[i] = sums[i]+v, squares[i]+v*v
 			}
@@ -56,17 +62,32 @@ func NewCoder(clips ...*Clip) (*Coder, error) {
 		}
 	}
 	for i, sum := range sums {
-		if spread := math.Sqrt(squares[i]/n - sum*sum/n/n); spread > constant {
-			l.Kept, l.Mean, l.Spread = append(l.Kept, i), append(l.Mean, sum/n), append(l.Spread, spread)
+		// Steps add up, so even the steadiest are kept.
+		if spread := math.Sqrt(max(squares[i]/n-sum*sum/n/n, 0)); spread > constant || slices.Contains(steps(l.width()), i) {
+			l.Kept, l.Mean, l.Spread = append(l.Kept, i), append(l.Mean, sum/n), append(l.Spread, max(spread, constant))
 		}
 	}
-	if l.Kept == nil {
-		return nil, errors.New("nothing moves in the clips")
+	for _, frames := range described {
+		for t, frame := range frames {
+			frames[t] = l.standardise(frame)
+		}
 	}
+	l.Mix, l.Unmix = slowMix(described, len(l.Kept))
 	return &Coder{l}, nil
 }
 
 func (l *layout) width() int { return perJoint*len(l.Joints) + 1 }
+
+// steps lists the places of the root's changes in a whole frame.
+func steps(width int) []int { return []int{3, 5, width - 1} }
+
+func (l *layout) standardise(frame []float64) []float64 {
+	kept := make([]float64, len(l.Kept))
+	for i, at := range l.Kept {
+		kept[i] = (frame[at] - l.Mean[i]) / l.Spread[i]
+	}
+	return kept
+}
 
 // heading is a rotation's twist about the vertical.
 func heading(q rotation) float64 { return 2 * math.Atan2(q.Jmag, q.Real) }
@@ -95,7 +116,7 @@ func describe(c *Clip, order []int) [][]float64 {
 		frames[t], before = append(frames[t], math.Remainder(heading(root.turn)-heading(before.turn), 2*math.Pi)), root
 	}
 	if len(frames) > 1 {
-		for _, i := range []int{3, 5, perJoint * len(order)} {
+		for _, i := range steps(len(frames[0])) {
 			frames[0][i] = frames[1][i]
 		}
 	}
@@ -114,8 +135,8 @@ func (k *Coder) Encode(c *Clip) ([]float32, error) {
 	}
 	var out []float32
 	for _, frame := range describe(c, order) {
-		for i, at := range l.Kept {
-			out = append(out, float32((frame[at]-l.Mean[i])/l.Spread[i]))
+		for _, v := range mixed(l.Mix, l.standardise(frame)) {
+			out = append(out, float32(v))
 		}
 	}
 	return out, nil
@@ -134,10 +155,13 @@ func (k *Coder) Decode(frames []float32, like *Clip) (*Clip, error) {
 	}
 	up, size, frame := like.upright(), like.Skeleton.size(), describe(like, order)[0]
 	start := like.pose(0).turned(up)[0]
-	at, facing := start.at, heading(start.turn)
+	at, facing, kept := start.at, heading(start.turn), make([]float64, k.Len())
 	return like.reposed(len(frames)/k.Len(), WindowFPS, func(t int) pose {
 		for i, v := range frames[t*k.Len():][:k.Len()] {
-			frame[l.Kept[i]] = float64(v)*l.Spread[i] + l.Mean[i]
+			kept[i] = float64(v)
+		}
+		for i, v := range mixed(l.Unmix, kept) {
+			frame[l.Kept[i]] = v*l.Spread[i] + l.Mean[i]
 		}
 		p := like.Skeleton.rest()
 		p[0].at = r3.Vec{}
@@ -162,7 +186,8 @@ func (k *Coder) UnmarshalBinary(data []byte) error {
 	if err := json.Unmarshal(data, &l); err != nil {
 		return err
 	}
-	if n := len(l.Kept); n == 0 || len(l.Joints) == 0 || len(l.Mean) != n || len(l.Spread) != n || slices.Min(l.Kept) < 0 || slices.Max(l.Kept) >= l.width() || slices.Min(l.Spread) <= 0 {
+	if n := len(l.Kept); n == 0 || len(l.Joints) == 0 || len(l.Mean) != n || len(l.Spread) != n || slices.Min(l.Kept) < 0 || slices.Max(l.Kept) >= l.width() || slices.Min(l.Spread) <= 0 ||
+		len(l.Mix) != len(l.Unmix) || len(l.Mix) != 0 && len(l.Mix) != n*n {
 		return errors.New("the coder of clips is damaged")
 	}
 	k.layout = l

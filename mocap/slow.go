@@ -1,0 +1,54 @@
+package mocap
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// slowMix returns the symmetric matrix that whitens how standardised frames change over up to a
+// second, and its inverse, as in slow feature analysis. It needs no labels. It returns none for very
+// long frames, whose matrix would take too long.
+func slowMix(clips [][][]float64, n int) (mix, unmix []float64) {
+	const longest, ridge = 600, 0.05
+	if n > longest {
+		return nil, nil
+	}
+	changes, change, count := mat.NewSymDense(n, nil), make([]float64, n), 1e-9
+	for _, frames := range clips {
+		for t, frame := range frames {
+			// 7 is prime to the rate, so every lag has its turn.
+			if later := t + 1 + t*7%WindowFPS; later < len(frames) {
+				changes.SymRankOne(changes, 0.5, mat.NewVecDense(n, floats.SubTo(change, frames[later], frame)))
+				count++
+			}
+		}
+	}
+	var eigen mat.EigenSym
+	if !eigen.Factorize(changes, true) {
+		return nil, nil
+	}
+	var axes mat.Dense
+	eigen.VectorsTo(&axes)
+	raise := func(power float64) []float64 {
+		var scaled, whole mat.Dense
+		variances := eigen.Values(nil)
+		scaled.Apply(func(_, j int, v float64) float64 { return v * math.Pow(variances[j]/count+ridge, power) }, &axes)
+		whole.Mul(&scaled, axes.T())
+		return whole.RawMatrix().Data
+	}
+	return raise(-0.5), raise(0.5)
+}
+
+// mixed returns a matrix times x, or x if there is no matrix.
+func mixed(matrix, x []float64) []float64 {
+	if len(matrix) == 0 {
+		return x
+	}
+	y := make([]float64, len(x))
+	for i := range y {
+		y[i] = floats.Dot(matrix[i*len(x):][:len(x)], x)
+	}
+	return y
+}
