@@ -14,6 +14,7 @@ import (
 
 	"github.com/hierdet/hdet/internal/npyfile"
 	"github.com/hierdet/hdet/internal/textfile"
+	"github.com/hierdet/hdet/mocap"
 	"github.com/hierdet/hdet/oneshot"
 )
 
@@ -21,15 +22,17 @@ type generateFlags struct {
 	model, group, out string
 	examples          []string
 	count, classes    int
+	seconds           float64
+	clip              mocap.Options
 }
 
 func (a *app) oneshotGenerateCommand() *cobra.Command {
 	var f generateFlags
 	cmd := &cobra.Command{
-		Use:     "generate --model M [--examples PATH] --out PATH",
+		Use:     "generate --model M [--examples PATH] [--seconds N] --out PATH",
 		Short:   "Draw more of a class, or wholly new classes",
-		Long:    "Draw more items of the class of a few examples. Without examples, draw new classes of a group.",
-		Example: "  hdet oneshot generate --model runs/characters --examples my-letter --out more.png\n  hdet oneshot generate --model runs/characters --group Greek/character01 --out new.png",
+		Long:    "Draw more items of the class of a few examples. Without examples, draw new classes of a group.\nA model of motion continues the style of one clip, and writes BVH.",
+		Example: "  hdet oneshot generate --model runs/characters --examples my-letter --out more.png\n  hdet oneshot generate --model runs/characters --group Greek/character01 --out new.png\n  hdet oneshot generate --model runs/walks --examples limp.bvh --seconds 10 --out more.bvh",
 		Args:    noArguments,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.generate(cmd.Context(), &f) },
 	}
@@ -39,7 +42,9 @@ func (a *app) oneshotGenerateCommand() *cobra.Command {
 	flags.StringVar(&f.group, "group", "", "the `GROUP` of new classes, by its number or by one of its classes (default a new group for each)")
 	flags.IntVar(&f.count, "count", 20, "draw `N` items of each class")
 	flags.IntVar(&f.classes, "classes", 8, "draw `N` new classes")
-	flags.StringVar(&f.out, "out", "", "a picture, a .npy file or a folder `PATH`")
+	flags.StringVar(&f.out, "out", "", "a picture, a .npy file, a .bvh file or a folder `PATH`")
+	flags.Float64Var(&f.seconds, "seconds", 0, "continue a clip for `N` seconds (default 10)")
+	clipFlags(flags, &f.clip)
 	return cmd
 }
 
@@ -62,6 +67,12 @@ func (a *app) generate(ctx context.Context, f *generateFlags) error {
 	if err != nil {
 		return err
 	}
+	if m.TakesClips() {
+		return a.generateMotion(ctx, m, f)
+	}
+	if f.seconds != 0 {
+		return usagef("--seconds needs a model that was trained on motion clips")
+	}
 	made, err := a.generateClasses(ctx, m, f)
 	if err != nil {
 		return err
@@ -72,16 +83,21 @@ func (a *app) generate(ctx context.Context, f *generateFlags) error {
 			return usagef("this model does not take pixels, so its items need a .npy file")
 		}
 	}
-	s := generateSummary{Group: []string{}}
-	if s.Out, err = a.prepareFile(f.out, name, append(pictureSuffixes, ".npy")...); err != nil {
+	out, err := a.prepareFile(f.out, name, append(pictureSuffixes, ".npy")...)
+	if err != nil {
 		return err
 	}
-	about := "a group of its own"
-	if made[0].Group >= 0 {
-		s.Group = m.Groups()[made[0].Group]
-		about = fmt.Sprintf("group %d, with %s", made[0].Group+1, someOf(s.Group))
+	return a.finishGenerating(out, m, made[0].Group, func(about string) error { return writeGenerated(out, m, made, about) })
+}
+
+// finishGenerating calls write with a description of the group, and prints the result.
+func (a *app) finishGenerating(out string, m *oneshot.Model, group int, write func(about string) error) error {
+	s, about := generateSummary{Out: out, Group: []string{}}, "a group of its own"
+	if group >= 0 {
+		s.Group = m.Groups()[group]
+		about = fmt.Sprintf("group %d, with %s", group+1, someOf(s.Group))
 	}
-	if err := writeGenerated(s.Out, m, made, about); err != nil {
+	if err := write(about); err != nil {
 		return err
 	}
 	if a.json {
