@@ -43,7 +43,7 @@ func (c *Clip) WriteGIF(ctx context.Context, w io.Writer, side int) error {
 		last, index := color.RGBA{}, uint8(0)
 		for i := range indexed.Pix {
 			if pixel := (color.RGBA{picture.Pix[4*i], picture.Pix[4*i+1], picture.Pix[4*i+2], 255}); pixel != last {
-				known := false
+				var known bool
 				if index, known = indexOf[pixel]; !known {
 					index = uint8(palette.Index(pixel))
 					indexOf[pixel] = index

@@ -21,7 +21,7 @@ func limbColours() [3]color.RGBA {
 	return [3]color.RGBA{{40, 40, 48, 255}, {0, 114, 178, 255}, {213, 94, 0, 255}}
 }
 
-// stage draws a clip's poses over a ground plane, through a camera that follows the root.
+// stage draws a clip's poses over a ground plane, through a camera that follows the body.
 type stage struct {
 	clip *Clip
 	up   rotation
@@ -107,7 +107,11 @@ func (s *stage) draw(time, direction float64) *image.RGBA {
 	// The camera rises only when the body would leave the picture.
 	base := max(s.floor, bounds(points).Max.Y-1.1*s.height)
 	s.view = quat.Mul(about(0, tilt), about(1, -direction))
-	s.target = r3.Vec{X: points[0].X, Y: base + 0.48*s.height, Z: points[0].Z}
+	s.target = r3.Vec{}
+	for _, p := range points {
+		s.target = r3.Add(s.target, r3.Scale(1/float64(len(points)), p))
+	}
+	s.target.Y = base + 0.48*s.height
 	draw.Draw(s.canvas, s.canvas.Rect, image.NewUniform(color.Gray{sky}), image.Point{}, draw.Src)
 	s.drawGround()
 	s.paint(color.Gray{shadow}, func() {
