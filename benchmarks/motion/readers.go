@@ -7,7 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
+	"runtime/debug"
 	"time"
 
 	"gonum.org/v1/gonum/spatial/r3"
@@ -88,14 +88,16 @@ func parse(context.Context) error {
 		best := [2]time.Duration{time.Hour, time.Hour}
 		for range 7 {
 			for i, path := range []string{data(file[0]), long} {
-				runtime.GC()
-				start, loads := processorTime(), 10-9*i // equally long runs meet equal noise
+				spent, loads := time.Duration(0), 10-9*i // equally long runs meet equal noise
 				for range loads {
+					debug.FreeOSMemory() // every load gets fresh pages, as in a new process
+					start := processorTime()
 					if _, err := mocap.Load(path, mocap.Options{Skeleton: data("pair/01.asf")}); err != nil {
 						return err
 					}
+					spent += processorTime() - start
 				}
-				best[i] = min(best[i], (processorTime()-start)/time.Duration(loads))
+				best[i] = min(best[i], spent/time.Duration(loads))
 			}
 		}
 		fmt.Printf("%-26s %4.0f MB/s; ten times the frames take %.1f times as long\n", file[0], float64(len(text))/1e6/best[0].Seconds(), best[1].Seconds()/best[0].Seconds())
