@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hierdet/hdet/dataset/internal/download"
+	"github.com/hierdet/hdet/internal/download"
 )
 
 // An archive is one published file of a set.
@@ -179,13 +179,14 @@ func (g *getter) bring(ctx context.Context, a archive, work, staged string) erro
 	file := a.from
 	if isURL(a.from) {
 		// Pieces from two places fit together only if a checksum will say so.
-		if file = filepath.Join(work, a.name+".part"); a.md5 == "" || g.NoVerify {
+		g.fetcher.Checked = a.md5 != "" && !g.NoVerify
+		if file = filepath.Join(work, a.name+".part"); !g.fetcher.Checked {
 			file = filepath.Join(work, fmt.Sprintf("%x.part", md5.Sum([]byte(a.from))))
 		}
 		g.fetcher.Progress = progress("downloading")
 		if err := g.fetcher.Fetch(ctx, a.from, file); err != nil {
 			if isEmpty(file) {
-				_ = os.Remove(file) // it does no harm if it stays
+				download.Discard(file)
 			}
 			return fmt.Errorf("%w; run again to resume, or give a mirror or a downloaded file with --url", err)
 		}
@@ -193,7 +194,7 @@ func (g *getter) bring(ctx context.Context, a archive, work, staged string) erro
 	err := g.unpack(ctx, a, file, staged, progress)
 	if err != nil && ctx.Err() == nil {
 		if _, ofTheDisk := errors.AsType[*os.PathError](err); file != a.from && !ofTheDisk {
-			_ = os.Remove(file) // if it stays, the next run fails in the same way
+			download.Discard(file)
 		}
 		err = fmt.Errorf("%s: %w", a.from, err)
 	}

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hierdet/hdet/dataset/internal/download"
+	"github.com/hierdet/hdet/internal/download"
 )
 
 var digits = files{"train-images-idx3-ubyte.gz": gzipped(idxImages), "train-labels-idx1-ubyte.gz": gzipped(idxLabels)}
@@ -40,6 +40,7 @@ func mirror(t *testing.T, allow func(http.ResponseWriter, *http.Request) bool) (
 	sent = new(atomic.Int64)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if allow(w, r) {
+			w.Header().Set("ETag", `"1"`)
 			http.ServeContent(&cutter{w, 10, sent}, r, "", time.Time{}, strings.NewReader(digits[path.Base(r.URL.Path)]))
 		}
 	}))
