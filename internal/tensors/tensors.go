@@ -1,5 +1,9 @@
 // Package tensors puts matrices and lists into a model container, and takes them out
 // with their sizes checked. Both sides keep their first error for the end.
+//
+// It is the one way to store arrays: each is a named tensor. Everything else is the JSON
+// of a wire type, which lives in its package's wire.go, tags every field, holds no
+// runtime type, and is pinned by package wiretest.
 package tensors
 
 import (
@@ -12,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/hierdet/hdet/internal/kernel"
+	"github.com/hierdet/hdet/internal/linear"
 	"github.com/hierdet/hdet/internal/modelfile"
 )
 
@@ -32,12 +37,35 @@ func NewWriter[S any](kind string, version int, settings S) *Writer {
 
 // Matrix adds a matrix whose rows have no gaps between them.
 func (w *Writer) Matrix(name string, m kernel.Matrix) {
-	w.Floats[name] = modelfile.Tensor[float32]{Shape: []int{m.Rows, m.Cols}, Data: m.Data[:m.Rows*m.Cols]}
+	w.Array(name, m.Data[:m.Rows*m.Cols], m.Rows, m.Cols)
 }
 
 // Vector adds a list of numbers.
-func (w *Writer) Vector(name string, v []float32) {
-	w.Floats[name] = modelfile.Tensor[float32]{Shape: []int{len(v)}, Data: v}
+func (w *Writer) Vector(name string, v []float32) { w.Array(name, v, len(v)) }
+
+// Array adds numbers of any shape.
+func (w *Writer) Array(name string, data []float32, shape ...int) {
+	w.Floats[name] = modelfile.Tensor[float32]{Shape: shape, Data: data}
+}
+
+// ByteArray adds bytes of any shape.
+func (w *Writer) ByteArray(name string, data []uint8, shape ...int) {
+	w.Bytes[name] = modelfile.Tensor[uint8]{Shape: shape, Data: data}
+}
+
+// Rounded adds a matrix in 8 bits, with its rows' scales as NAME.scales.
+func (w *Writer) Rounded(name string, m linear.Rounded) {
+	w.ByteArray(name, m.Bytes, len(m.Scales), len(m.Bytes)/max(len(m.Scales), 1))
+	w.Vector(name+".scales", m.Scales)
+}
+
+// Uint64s adds a list as bytes: a little-endian uint64 in each row.
+func (w *Writer) Uint64s(name string, v []uint64) {
+	data := make([]byte, 0, 8*len(v))
+	for _, n := range v {
+		data = binary.LittleEndian.AppendUint64(data, n)
+	}
+	w.ByteArray(name, data, len(v), 8)
 }
 
 // Ints adds a list of counts or positions, as bytes: a little-endian uint32 in each row.
@@ -46,14 +74,18 @@ func (w *Writer) Ints(name string, v []int) {
 	for _, n := range v {
 		data = binary.LittleEndian.AppendUint32(data, uint32(n))
 	}
-	w.Bytes[name] = modelfile.Tensor[uint8]{Shape: []int{len(v), 4}, Data: data}
+	w.ByteArray(name, data, len(v), 4)
 }
 
 // Binary adds a value in its own encoding.
 func (w *Writer) Binary(name string, v encoding.BinaryMarshaler) {
 	data, err := v.MarshalBinary()
-	w.Bytes[name], w.err = modelfile.Tensor[uint8]{Shape: []int{len(data)}, Data: data}, cmp.Or(w.err, err)
+	w.ByteArray(name, data, len(data))
+	w.err = cmp.Or(w.err, err)
 }
+
+// Err returns the first failure.
+func (w *Writer) Err() error { return w.err }
 
 // Save writes the file, which is never left half written.
 func (w *Writer) Save(path string) error {
@@ -136,6 +168,39 @@ func (r *Reader) Vector(name string, n int) []float32 {
 	return blank[float32](n)
 }
 
+// Array returns finite numbers of a shape, or nil.
+func (r *Reader) Array(name string, shape ...int) []float32 {
+	if t, ok := r.floats(name, shape...); ok {
+		return t.Data
+	}
+	return nil
+}
+
+// ByteArray returns bytes of a shape, or nil.
+func (r *Reader) ByteArray(name string, shape ...int) []uint8 {
+	if t := r.Bytes[name]; r.Require(fits(t.Shape, shape...), name) {
+		return t.Data
+	}
+	return nil
+}
+
+// Rounded returns a matrix in 8 bits.
+func (r *Reader) Rounded(name string, rows, cols int) linear.Rounded {
+	data := r.ByteArray(name, rows, cols)
+	if r.err != nil {
+		return linear.Rounded{}
+	}
+	return linear.Rounded{Bytes: data, Scales: r.Vector(name+".scales", r.Bytes[name].Shape[0])}
+}
+
+// Uint64s returns a list of n numbers, or nil.
+func (r *Reader) Uint64s(name string, n int) (v []uint64) {
+	for row := range slices.Chunk(r.ByteArray(name, n, 8), 8) {
+		v = append(v, binary.LittleEndian.Uint64(row))
+	}
+	return v
+}
+
 // Ints returns a list of n numbers below a limit.
 func (r *Reader) Ints(name string, n, limit int) []int {
 	t := r.Bytes[name]
@@ -161,7 +226,8 @@ func (r *Reader) Binary(name string, v encoding.BinaryUnmarshaler) {
 // PutJSON adds a value as the bytes of its JSON.
 func PutJSON[T any](w *Writer, name string, v T) {
 	data, err := json.Marshal(v)
-	w.Bytes[name], w.err = modelfile.Tensor[uint8]{Shape: []int{len(data)}, Data: data}, cmp.Or(w.err, err)
+	w.ByteArray(name, data, len(data))
+	w.err = cmp.Or(w.err, err)
 }
 
 // GetJSON returns what PutJSON added.
