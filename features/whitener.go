@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/hierdet/hdet/internal/kernel"
+	"github.com/hierdet/hdet/internal/whiten"
 )
 
 // Whitener decorrelates windows of one size. It is immutable, so goroutines may share it.
 type Whitener struct {
-	mean   []float32     // the background's mean window
-	factor kernel.Matrix // L, with L L' = Sigma + ridge*I
+	mean   []float32       // the background's mean window
+	factor whiten.Cholesky // L, with L L' = Sigma + ridge*I
 }
 
 // Whitener returns the whitener for windows of cols x rows cells. The ridge, in
@@ -25,14 +26,11 @@ func (b *Background) Whitener(cols, rows int, ridge float64) (*Whitener, error) 
 	if c == nil {
 		return nil, errors.New("cannot whiten windows: the background has seen no cells")
 	}
-	sigma := c.window(cols, rows)
-	for i := range sigma.Rows {
-		sigma.Row(i)[i] += float32(ridge)
-	}
-	if err := kernel.Cholesky(sigma); err != nil {
+	factor, err := whiten.NewCholesky(c.window(cols, rows), float32(ridge))
+	if err != nil {
 		return nil, fmt.Errorf("cannot whiten windows of %dx%d cells with a ridge of only %g: %w", cols, rows, ridge, err)
 	}
-	return &Whitener{mean: slices.Repeat(c.mean, cols*rows), factor: sigma}, nil
+	return &Whitener{mean: slices.Repeat(c.mean, cols*rows), factor: factor}, nil
 }
 
 // window assembles the lower triangle of the covariance of a window.
@@ -63,7 +61,7 @@ func (w *Whitener) Whiten(rows []float32) {
 		for i := range x.Rows {
 			kernel.Axpy(x.Row(i), -1, w.mean)
 		}
-		kernel.SolveLower(w.factor, x)
+		w.factor.Rows(x)
 	}
 }
 
@@ -75,6 +73,6 @@ func (w *Whitener) Template(mean []float32) []float32 {
 	}
 	template := slices.Clone(mean)
 	w.Whiten(template)
-	kernel.SolveUpper(w.factor, dense(1, len(template), template))
+	w.factor.Weights(dense(1, len(template), template))
 	return template
 }

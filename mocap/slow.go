@@ -1,10 +1,10 @@
 package mocap
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/hierdet/hdet/internal/whiten"
 )
 
 // slowMix returns the symmetric matrix that whitens how standardised frames change over up to a
@@ -25,20 +25,7 @@ func slowMix(clips [][][]float64, n int) (mix, unmix []float64) {
 			}
 		}
 	}
-	var eigen mat.EigenSym
-	if !eigen.Factorize(changes, true) {
-		return nil, nil
-	}
-	var axes mat.Dense
-	eigen.VectorsTo(&axes)
-	raise := func(power float64) []float64 {
-		var scaled, whole mat.Dense
-		variances := eigen.Values(nil)
-		scaled.Apply(func(_, j int, v float64) float64 { return v * math.Pow(variances[j]/count+ridge, power) }, &axes)
-		whole.Mul(&scaled, axes.T())
-		return whole.RawMatrix().Data
-	}
-	return raise(-0.5), raise(0.5)
+	return whiten.ZCA(changes, count, ridge)
 }
 
 // mixed returns a matrix times x, or x if there is no matrix.

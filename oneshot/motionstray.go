@@ -8,6 +8,7 @@ import (
 
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/linear"
+	"github.com/hierdet/hdet/internal/whiten"
 )
 
 // A strayer decides how far new frames depart from the example's. The machine gives the direction.
@@ -25,9 +26,9 @@ func newStrayer(frames kernel.Matrix) (*strayer, error) {
 	for _, frame := range centred.List() {
 		kernel.Axpy(frame, -1, mean)
 	}
-	variances, axes, err := linear.Eigen(linear.SecondMoments(centred))
-	s, usual := &strayer{axes: axes}, max(floats.Sum(variances)/float64(frames.Cols), ordinary)
-	for _, v := range variances {
+	pca, err := whiten.NewPCA(centred)
+	s, usual := &strayer{axes: pca.Axes}, max(floats.Sum(pca.Variances)/float64(frames.Cols), ordinary)
+	for _, v := range pca.Variances {
 		s.limits = append(s.limits, float32(share*math.Sqrt(max(v, 0)+floor*usual)))
 	}
 	return s, err

@@ -10,6 +10,7 @@ import (
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/kernel"
+	"github.com/hierdet/hdet/internal/kmeans"
 	"github.com/hierdet/hdet/internal/linear"
 	"github.com/hierdet/hdet/internal/normalgamma"
 )
@@ -61,21 +62,10 @@ func teaches(labels []int) bool {
 }
 
 // cluster makes classes of a sample of the rows, by k-means.
-func cluster(ctx context.Context, x kernel.Matrix, rng *rand.Rand) (sample kernel.Matrix, labels []int, _ error) {
+func cluster(ctx context.Context, x kernel.Matrix, rng *rand.Rand) (sample kernel.Matrix, labels []int, err error) {
 	const most, rounds = 10000, 10
 	sample = linear.Pick(x, rng.Perm(x.Rows)[:min(x.Rows, most)])
 	k := int(math.Ceil(math.Sqrt(float64(sample.Rows))))
-	centres, labels := sample.Slice(0, k, 0, sample.Cols), make([]int, sample.Rows)
-	for range rounds {
-		if err := ctx.Err(); err != nil {
-			return sample, nil, err
-		}
-		distances := linear.SquaredDistances(sample, centres)
-		for i := range labels {
-			labels[i] = slices.Index(distances.Row(i), slices.Min(distances.Row(i)))
-		}
-		items.Renumber(labels)
-		centres, _ = normalgamma.ClassMeans(sample, labels)
-	}
-	return sample, labels, nil
+	_, labels, err = kmeans.Lloyd(ctx, sample, sample.Slice(0, k, 0, sample.Cols), kmeans.Options{Rounds: rounds, DropEmpty: true})
+	return sample, labels, err
 }

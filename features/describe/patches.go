@@ -8,7 +8,9 @@ import (
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/kernel/pointwise"
+	"github.com/hierdet/hdet/internal/kmeans"
 	"github.com/hierdet/hdet/internal/linear"
+	"github.com/hierdet/hdet/internal/whiten"
 )
 
 // Patch features follow Coates, Lee and Ng (2011).
@@ -81,13 +83,11 @@ func (d *Descriptor) learnPatches(ctx context.Context, sample []*imaging.Image, 
 			copy(x.Row(i*each+k), patches.Row(rng.IntN(patches.Rows)))
 		}
 	}
-	variances, axes, err := linear.Eigen(linear.SecondMoments(x))
+	pca, err := whiten.NewPCA(x)
 	if err != nil {
 		return kernel.Matrix{}, err
 	}
-	for i, v := range variances {
-		linear.Scale(axes.Row(i), float32(1/math.Sqrt(v+ridge)))
-	}
+	axes := pca.Scaled(func(v float64) float64 { return 1 / math.Sqrt(v+ridge) })
 	white := linear.Product(x, axes)
 	centres := kernel.NewMatrix(count, white.Cols)
 	for i := range centres.Data {
@@ -96,29 +96,10 @@ func (d *Descriptor) learnPatches(ctx context.Context, sample []*imaging.Image, 
 	for k := range count {
 		kernel.Axpy(centres.Row(k), 1, white.Row(rng.IntN(white.Rows)))
 	}
-	linear.UnitRows(centres)
-	for range rounds {
-		if err := ctx.Err(); err != nil {
-			return kernel.Matrix{}, err
-		}
-		moveCentres(centres, white)
+	if err := kmeans.Spherical(ctx, white, centres, rounds); err != nil {
+		return kernel.Matrix{}, err
 	}
 	filters := kernel.NewMatrix(count, x.Cols)
 	kernel.Gemm(false, false, 1, centres, axes, 0, filters)
 	return filters, nil
-}
-
-// moveCentres adds each row of x to the centre that it lies along best, either way.
-func moveCentres(centres, x kernel.Matrix) {
-	products := linear.Product(x, centres)
-	for i := range x.Rows {
-		row, best := products.Row(i), 0
-		for k, v := range row {
-			if v*v > row[best]*row[best] {
-				best = k
-			}
-		}
-		kernel.Axpy(centres.Row(best), row[best], x.Row(i))
-	}
-	linear.UnitRows(centres)
 }

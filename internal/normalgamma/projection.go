@@ -9,6 +9,7 @@ import (
 
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/linear"
+	"github.com/hierdet/hdet/internal/whiten"
 )
 
 const (
@@ -97,17 +98,17 @@ func newProjection(x kernel.Matrix, labels []int, guessed bool, rng *rand.Rand) 
 	if guessed {
 		caution, classes = 30, 0
 	}
-	lower, err := withinFactor(z, means, labels, trace(total), caution)
+	within, err := withinFactor(z, means, labels, trace(total), caution)
 	if err != nil {
 		return nil, err
 	}
-	kernel.SolveLower(lower, means)
-	spread, turn, err := linear.Eigen(expectedSpread(linear.SecondMoments(means), whitenBoth(lower, total), classes))
+	within.Rows(means)
+	spread, turn, err := linear.Eigen(expectedSpread(linear.SecondMoments(means), within.Covariance(total), classes))
 	if err != nil {
 		return nil, err
 	}
 	turn = turn.Slice(0, min(turn.Rows, mostDims), 0, turn.Cols)
-	kernel.SolveUpper(lower, turn)
+	within.Weights(turn)
 	p := &Projection{Centre: centre, Axes: kernel.NewMatrix(turn.Rows, x.Cols)}
 	kernel.Gemm(false, false, 1, turn, axes, 0, p.Axes)
 	p.rescale(linear.Product(z, turn), labels, spread)
@@ -116,7 +117,7 @@ func newProjection(x kernel.Matrix, labels []int, guessed bool, rng *rand.Rand) 
 
 // withinFactor returns the Cholesky factor of the covariance within classes, shrunk
 // towards a sphere.
-func withinFactor(z, means kernel.Matrix, labels []int, total, caution float32) (kernel.Matrix, error) {
+func withinFactor(z, means kernel.Matrix, labels []int, total, caution float32) (whiten.Cholesky, error) {
 	residuals := kernel.NewMatrix(z.Rows, z.Cols)
 	for i, c := range labels {
 		copy(residuals.Row(i), z.Row(i))
@@ -138,18 +139,9 @@ func withinFactor(z, means kernel.Matrix, labels []int, total, caution float32) 
 		ridge = usual * min(max(30/float32(means.Rows), 0.05), 1.5) * min(float32(n)/64, 1)
 	}
 	for i := range within.Rows {
-		within.Row(i)[i] = within.Row(i)[i]*1.0001 + caution*max(ridge, 1e-9*total)
+		within.Row(i)[i] *= 1.0001
 	}
-	return within, kernel.Cholesky(within)
-}
-
-// whitenBoth returns L^-1 C L^-T. It spoils c.
-func whitenBoth(lower, c kernel.Matrix) kernel.Matrix {
-	kernel.SolveLower(lower, c)
-	turned := kernel.NewMatrix(c.Rows, c.Cols)
-	kernel.Transpose(turned, c)
-	kernel.SolveLower(lower, turned)
-	return turned
+	return whiten.NewCholesky(within, caution*max(ridge, 1e-9*total))
 }
 
 // expectedSpread blends the covariance of the class means with that of all items. The

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hierdet/hdet/internal/kernel"
+	"github.com/hierdet/hdet/internal/kmeans"
 )
 
 // summary has a row for each class: its mean, and its summed squared deviations.
@@ -14,15 +15,7 @@ type summary struct {
 
 // ClassMeans returns a row for each label, and how many rows have it.
 func ClassMeans(z kernel.Matrix, labels []int) (kernel.Matrix, []int) {
-	counts := make([]int, slices.Max(labels)+1)
-	for _, c := range labels {
-		counts[c]++
-	}
-	means := kernel.NewMatrix(len(counts), z.Cols)
-	for i, c := range labels {
-		kernel.Axpy(means.Row(c), 1/float32(counts[c]), z.Row(i))
-	}
-	return means, counts
+	return kmeans.Means(z, labels, slices.Max(labels)+1)
 }
 
 func summarise(z kernel.Matrix, labels []int) summary {

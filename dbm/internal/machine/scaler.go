@@ -11,6 +11,7 @@ import (
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/linear"
 	"github.com/hierdet/hdet/internal/normalgamma"
+	"github.com/hierdet/hdet/internal/whiten"
 )
 
 // Scaler turns vectors into the states of a visible layer. Binary units take them as they
@@ -73,10 +74,11 @@ func (s *Scaler) findAxes(x kernel.Matrix, loudness float64, rng *rand.Rand) err
 	if err != nil {
 		return err
 	}
-	variances, turn, err := linear.Eigen(linear.SecondMoments(normalgamma.Reduce(x, centre, basis)))
+	pca, err := whiten.NewPCA(normalgamma.Reduce(x, centre, basis))
 	if err != nil {
 		return err
 	}
+	variances := pca.Variances
 	if !(variances[0] > 0) {
 		return errors.New("all the items are alike")
 	}
@@ -84,9 +86,7 @@ func (s *Scaler) findAxes(x kernel.Matrix, loudness float64, rng *rand.Rand) err
 	for _, v := range variances {
 		mean += math.Sqrt(v) / float64(len(variances))
 	}
-	for i, v := range variances {
-		linear.Scale(turn.Row(i), float32(math.Sqrt(loudness/mean/math.Sqrt(v+1e-6*variances[0]))))
-	}
+	turn := pca.Scaled(func(v float64) float64 { return math.Sqrt(loudness / mean / math.Sqrt(v+1e-6*variances[0])) })
 	s.Centre, s.Axes = centre, kernel.NewMatrix(turn.Rows, x.Cols)
 	kernel.Gemm(false, false, 1, turn, basis, 0, s.Axes)
 	return nil
