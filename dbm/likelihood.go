@@ -37,7 +37,7 @@ func (m *Model) LogLikelihood(ctx context.Context, list []dataset.Example, o Lik
 	if runs < 2 || steps < 1 {
 		return l, errors.New("annealing needs 2 runs or more, of 1 step or more")
 	}
-	if len(m.record.Tags) > 0 {
+	if len(m.tags) > 0 {
 		return l, errors.New("the likelihood of a machine of pictures and tags is not measured")
 	}
 	given, _, err := m.given(ctx, list, o.Work)

@@ -15,17 +15,13 @@ import (
 
 // Model is a trained machine. It is immutable, so goroutines may share it.
 type Model struct {
-	record  record
+	history []machine.Epoch
+	tags    []string
 	classes []string
 	encoder *items.Encoder
 	scaler  *machine.Scaler
 	machine *machine.Machine
 	network *machine.Network // nil unless fine-tuned
-}
-
-type record struct {
-	History []Epoch  `json:"history"`
-	Tags    []string `json:"tags,omitempty"`
 }
 
 // Epoch is a point of the learning curves.
@@ -40,7 +36,12 @@ type Epoch struct {
 }
 
 // Curves returns the epochs of training.
-func (m *Model) Curves() []Epoch { return slices.Clone(m.record.History) }
+func (m *Model) Curves() (curves []Epoch) {
+	for _, e := range m.history {
+		curves = append(curves, Epoch(e))
+	}
+	return curves
+}
 
 // Sizes returns the number of units in each layer: the first input's path, then the tags'
 // if there is one, then the top.
@@ -55,7 +56,7 @@ func (m *Model) Sizes() (sizes []int) {
 func (m *Model) Units() string { return string(m.scaler.Unit) }
 
 // TagNames returns the tags that the machine knows, if any.
-func (m *Model) TagNames() []string { return slices.Clone(m.record.Tags) }
+func (m *Model) TagNames() []string { return slices.Clone(m.tags) }
 
 // Classes returns the classes of a fine-tuned model.
 func (m *Model) Classes() []string { return slices.Clone(m.classes) }
@@ -109,7 +110,7 @@ func (m *Model) Encode(ctx context.Context, list []dataset.Example, w Work) ([][
 
 // FillTags returns each picture's chance of each of [Model.TagNames], or nil if it cannot be read.
 func (m *Model) FillTags(ctx context.Context, list []dataset.Example, w Work) ([][]float32, error) {
-	if len(m.record.Tags) == 0 {
+	if len(m.tags) == 0 {
 		return nil, errNoTags
 	}
 	return m.infer(ctx, list, m.tagLayer(), w)
@@ -155,7 +156,7 @@ const fileKind, fileVersion = "dbm", 1
 
 // Save writes the model to a file, which is never left half written.
 func (m *Model) Save(path string) error {
-	w := tensors.NewWriter(fileKind, fileVersion, m.record)
+	w := tensors.NewWriter(fileKind, fileVersion, wireSettings{History: machine.NewWireHistory(m.history), Tags: m.tags})
 	m.encoder.Store(w)
 	m.scaler.Store(w)
 	m.machine.Store(w, "machine")
@@ -168,17 +169,18 @@ func (m *Model) Save(path string) error {
 
 // Load reads a model that [Model.Save] wrote.
 func Load(path string) (*Model, error) {
-	m := &Model{}
-	r, err := tensors.Open(path, fileKind, fileVersion, &m.record)
+	var settings wireSettings
+	r, err := tensors.Open(path, fileKind, fileVersion, &settings)
 	if err != nil {
 		return nil, err
 	}
+	m := &Model{history: settings.History.Epochs(), tags: settings.Tags}
 	if m.classes, m.encoder, m.machine = r.Classes, items.Restore(r), machine.Restore(r, "machine"); r.Err() != nil {
 		return nil, r.Err()
 	}
 	m.scaler = machine.RestoreScaler(r, m.encoder.Len, m.machine)
 	leaves := m.machine.Visible()
-	r.Require(len(leaves) == 1+min(len(m.record.Tags), 1) && (len(m.record.Tags) == 0 || m.machine.Layers[leaves[1]].Size == len(m.record.Tags)), "the tags")
+	r.Require(len(leaves) == 1+min(len(m.tags), 1) && (len(m.tags) == 0 || m.machine.Layers[leaves[1]].Size == len(m.tags)), "the tags")
 	if len(m.classes) > 0 {
 		m.network = machine.RestoreNetwork(r, m.machine, len(m.classes))
 	}

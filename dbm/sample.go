@@ -71,11 +71,11 @@ func (m *Model) Sample(ctx context.Context, o SampleOptions) (*Samples, error) {
 	}
 	chains.Step(nil, false)
 	s := &Samples{Vectors: m.scaler.Invert(chains.Means[0], false).List(), Stats: sampler.Stats()}
-	for i := 0; i < count && len(m.record.Tags) > 0; i++ {
+	for i := 0; i < count && len(m.tags) > 0; i++ {
 		present := []string{}
 		for tag, on := range chains.State[m.tagLayer()].Row(i) {
 			if on > 0 {
-				present = append(present, m.record.Tags[tag])
+				present = append(present, m.tags[tag])
 			}
 		}
 		s.Tags = append(s.Tags, present)
@@ -125,13 +125,13 @@ func (m *Model) statesOfTags(ctx context.Context, mach *machine.Machine, tags []
 
 // tagState is one item of which only the tags are given.
 func (m *Model) tagState(tags []string) (machine.State, error) {
-	if len(m.record.Tags) == 0 {
+	if len(m.tags) == 0 {
 		return nil, errNoTags
 	}
 	given := make(machine.State, len(m.machine.Layers))
-	given[m.tagLayer()] = kernel.NewMatrix(1, len(m.record.Tags))
+	given[m.tagLayer()] = kernel.NewMatrix(1, len(m.tags))
 	for _, name := range tags {
-		tag := slices.Index(m.record.Tags, name)
+		tag := slices.Index(m.tags, name)
 		if tag < 0 {
 			return nil, fmt.Errorf("the machine knows no tag %q", name)
 		}

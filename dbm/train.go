@@ -170,9 +170,7 @@ func (m *Model) fit(ctx context.Context, layers []machine.Layer, data machine.St
 		return err
 	}
 	m.machine = run.Machine
-	for _, e := range run.History {
-		m.record.History = append(m.record.History, Epoch(e))
-	}
+	m.history = run.History
 	return nil
 }
 
@@ -194,10 +192,10 @@ func TrainTagged(ctx context.Context, set *dataset.Dataset, options Options) (*M
 	}
 	for c, n := range set.Counts() {
 		if n > 0 {
-			m.record.Tags = append(m.record.Tags, set.Classes[c])
+			m.tags = append(m.tags, set.Classes[c])
 		}
 	}
-	if len(m.record.Tags) == 0 {
+	if len(m.tags) == 0 {
 		return nil, fmt.Errorf("%s has no labelled object to serve as a tag", set.Path)
 	}
 	below := options.Hidden[:len(options.Hidden)-1]
@@ -207,14 +205,14 @@ func TrainTagged(ctx context.Context, set *dataset.Dataset, options Options) (*M
 	}
 	layers := path(nil, m.scaler.Layer(), below)
 	tagLayer := len(layers)
-	layers = path(layers, machine.Layer{Unit: machine.Binary, Size: len(m.record.Tags)}, narrower)
+	layers = path(layers, machine.Layer{Unit: machine.Binary, Size: len(m.tags)}, narrower)
 	layers[tagLayer-1].Parent = len(layers)
 	layers = append(layers, machine.Layer{Unit: machine.Binary, Size: options.Hidden[len(below)], Parent: -1})
 	data := make(machine.State, len(layers))
-	data[0], data[tagLayer] = visible.Matrix, kernel.NewMatrix(visible.Rows, len(m.record.Tags))
+	data[0], data[tagLayer] = visible.Matrix, kernel.NewMatrix(visible.Rows, len(m.tags))
 	for i, item := range set.Items {
 		for _, o := range item.Objects {
-			if tag := slices.Index(m.record.Tags, set.Classes[o.Class]); tag >= 0 && visible.Of(i).Rows > 0 {
+			if tag := slices.Index(m.tags, set.Classes[o.Class]); tag >= 0 && visible.Of(i).Rows > 0 {
 				data[tagLayer].Row(visible.Starts[i])[tag] = 1
 			}
 		}

@@ -137,8 +137,8 @@ func (s Skeleton) Check(other Skeleton) error {
 
 // link is a joint without its lengths, which differ from one performer to the next.
 type link struct {
-	Name   string `json:"name"`
-	Parent string `json:"parent"`
+	Name   string
+	Parent string
 }
 
 func (s Skeleton) links() (links []link) {

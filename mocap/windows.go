@@ -30,13 +30,13 @@ const perJoint = 6
 type Coder struct{ layout layout }
 
 type layout struct {
-	Joints []link    `json:"joints"`
-	Kept   []int     `json:"kept"`
-	Mean   []float64 `json:"mean"`
-	Spread []float64 `json:"spread"`
+	Joints []link
+	Kept   []int
+	Mean   []float64
+	Spread []float64
 	// Mix and its inverse are symmetric matrices, or empty for none.
-	Mix   []float64 `json:"mix"`
-	Unmix []float64 `json:"unmix"`
+	Mix   []float64
+	Unmix []float64
 }
 
 // NewCoder fits a coder to some clips, whose joints must have the same names and parents.
@@ -178,14 +178,15 @@ func (k *Coder) Decode(frames []float32, like *Clip) (*Clip, error) {
 }
 
 // MarshalBinary returns the coder in a form for storing.
-func (k *Coder) MarshalBinary() ([]byte, error) { return json.Marshal(k.layout) }
+func (k *Coder) MarshalBinary() ([]byte, error) { return json.Marshal(k.layout.wire()) }
 
 // UnmarshalBinary reads what MarshalBinary returned.
 func (k *Coder) UnmarshalBinary(data []byte) error {
-	var l layout
-	if err := json.Unmarshal(data, &l); err != nil {
+	var stored wireCoder
+	if err := json.Unmarshal(data, &stored); err != nil {
 		return err
 	}
+	l := stored.layout()
 	if n := len(l.Kept); n == 0 || len(l.Joints) == 0 || len(l.Mean) != n || len(l.Spread) != n || slices.Min(l.Kept) < 0 || slices.Max(l.Kept) >= l.width() || slices.Min(l.Spread) <= 0 ||
 		len(l.Mix) != len(l.Unmix) || len(l.Mix) != 0 && len(l.Mix) != n*n {
 		return errors.New("the coder of clips is damaged")

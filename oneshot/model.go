@@ -198,13 +198,9 @@ func pickEach(x kernel.Matrix, lists [][]int) []kernel.Matrix {
 
 const fileKind, fileVersion = "oneshot", 1
 
-type fileSettings struct {
-	Method string `json:"method"`
-}
-
 // Save writes the model to a file, which is never left half written.
 func (m *Model) Save(path string) error {
-	w := tensors.NewWriter(fileKind, fileVersion, fileSettings{m.name})
+	w := tensors.NewWriter(fileKind, fileVersion, wireSettings{Method: m.name})
 	w.Classes, w.Groups = m.classes, m.Groups()
 	m.encoder.Store(w)
 	m.method.store(w)
@@ -213,7 +209,7 @@ func (m *Model) Save(path string) error {
 
 // Load reads a model that [Model.Save] wrote.
 func Load(path string) (*Model, error) {
-	var settings fileSettings
+	var settings wireSettings
 	r, err := tensors.Open(path, fileKind, fileVersion, &settings)
 	if err != nil {
 		return nil, err

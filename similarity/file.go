@@ -1,9 +1,6 @@
 package similarity
 
 import (
-	"encoding/binary"
-	"errors"
-
 	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/normalgamma"
 	"github.com/hierdet/hdet/internal/tensors"
@@ -11,37 +8,10 @@ import (
 
 const fileKind, fileVersion = "index", 1
 
-// entryList is stored as, for each entry, its size, its time and the length of its name,
-// all little-endian int64, and then the name. Names need not be UTF-8.
-type entryList []entry
-
-const entryHead = 24
-
-func (l entryList) MarshalBinary() (data []byte, _ error) {
-	for _, e := range l {
-		for _, n := range []int64{e.Size, e.Modified, int64(len(e.Name))} {
-			data = binary.LittleEndian.AppendUint64(data, uint64(n))
-		}
-		data = append(data, e.Name...)
-	}
-	return data, nil
-}
-
-func (l *entryList) UnmarshalBinary(data []byte) error {
-	for len(data) > 0 {
-		if len(data) < entryHead || binary.LittleEndian.Uint64(data[16:]) > uint64(len(data)-entryHead) {
-			return errors.New("the list is cut short")
-		}
-		number := func(i int) int64 { return int64(binary.LittleEndian.Uint64(data[8*i:])) }
-		*l = append(*l, entry{string(data[entryHead : entryHead+number(2)]), number(0), number(1)})
-		data = data[entryHead+number(2):]
-	}
-	return nil
-}
-
 // Save writes the index to a file, which is never left half written.
 func (x *Index) Save(path string) error {
-	w := tensors.NewWriter(fileKind, fileVersion, x.catalogue)
+	c := x.catalogue
+	w := tensors.NewWriter(fileKind, fileVersion, wireSettings{Root: c.Given, Absolute: c.Absolute, Teacher: string(c.Teacher)})
 	w.Classes, w.Groups = x.classes, x.Groups()
 	x.encoder.Store(w)
 	x.model.Store(w)
@@ -66,11 +36,12 @@ func (x *Index) Save(path string) error {
 
 // Load reads an index that [Index.Save] wrote.
 func Load(path string) (*Index, error) {
-	x := &Index{}
-	r, err := tensors.Open(path, fileKind, fileVersion, &x.catalogue)
+	var settings wireSettings
+	r, err := tensors.Open(path, fileKind, fileVersion, &settings)
 	if err != nil {
 		return nil, err
 	}
+	x := &Index{catalogue: catalogue{Given: settings.Root, Absolute: settings.Absolute, Teacher: Teacher(settings.Teacher)}}
 	x.classes, x.encoder = r.Classes, items.Restore(r)
 	width := x.encoder.Len
 	if r.Has("principal.axes") {

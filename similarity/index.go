@@ -63,9 +63,9 @@ type Index struct {
 
 type catalogue struct {
 	// Given is the gallery's folder as it was given, and Absolute the same in full.
-	Given    string  `json:"root"`
-	Absolute string  `json:"absolute"`
-	Teacher  Teacher `json:"teacher"`
+	Given    string
+	Absolute string
+	Teacher  Teacher
 }
 
 // entry is one item, with what tells whether its file has changed.

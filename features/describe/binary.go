@@ -13,7 +13,7 @@ import (
 // MarshalBinary returns the length of a JSON object as uint32, that object, and the
 // patch filters as float32, all little-endian.
 func (d *Descriptor) MarshalBinary() ([]byte, error) {
-	text, err := json.Marshal(d.recipe)
+	text, err := json.Marshal(wireRecipe(d.recipe))
 	if err != nil {
 		return nil, err
 	}
@@ -27,10 +27,11 @@ func (d *Descriptor) UnmarshalBinary(data []byte) error {
 	if len(data) < 4 || int64(binary.LittleEndian.Uint32(data)) > int64(len(data)-4) {
 		return malformed
 	}
-	end, read := 4+int(binary.LittleEndian.Uint32(data)), Descriptor{}
-	if json.Unmarshal(data[4:end], &read.recipe) != nil {
+	end, stored := 4+int(binary.LittleEndian.Uint32(data)), wireRecipe{}
+	if json.Unmarshal(data[4:end], &stored) != nil {
 		return malformed
 	}
+	read := Descriptor{recipe: recipe(stored)}
 	if err := read.recipe.check(); err != nil {
 		return err
 	}

@@ -234,7 +234,7 @@ func (m *Model) Mix(dst, proportions []float32) {
 
 // Store writes the model into a file.
 func (m *Model) Store(w *tensors.Writer) {
-	tensors.PutJSON(w, "topics.concentrations", m.Concentrations)
+	tensors.PutJSON(w, "topics.concentrations", wireConcentrations(m.Concentrations))
 	w.Matrix("topics.words", m.Phi)
 	w.Vector("topics.root", m.Root)
 	if m.Classes.Rows > 0 {
@@ -248,7 +248,7 @@ func (m *Model) Store(w *tensors.Writer) {
 
 // Restore reads a model of so many words and classes.
 func Restore(r *tensors.Reader, words, classes int) *Model {
-	m := &Model{Concentrations: tensors.GetJSON[Concentrations](r, "topics.concentrations"), Phi: r.Matrix("topics.words", words, tensors.Any)}
+	m := &Model{Concentrations: Concentrations(tensors.GetJSON[wireConcentrations](r, "topics.concentrations")), Phi: r.Matrix("topics.words", words, tensors.Any)}
 	if m.Root = r.Vector("topics.root", m.Phi.Cols); classes > 0 {
 		m.Classes = r.Matrix("topics.classes", classes, m.Phi.Cols)
 	}

@@ -16,12 +16,6 @@ import (
 
 const checkpointKind, checkpointVersion = "dbm-checkpoint", 1
 
-type checkpointSettings struct {
-	Plan    Plan    `json:"plan"`
-	Data    uint32  `json:"data"` // a checksum
-	History []Epoch `json:"history"`
-}
-
 // Supervision is how a run is watched and kept. The zero value does neither.
 type Supervision struct {
 	// Checkpoint is the file that the run is kept in. With Resume, it goes on from there.
@@ -86,7 +80,7 @@ func (r *Run) save(path string, sum uint32) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	w := tensors.NewWriter(checkpointKind, checkpointVersion, checkpointSettings{r.Plan, sum, r.History})
+	w := tensors.NewWriter(checkpointKind, checkpointVersion, wireCheckpoint{Plan: r.Plan.wire(), Data: sum, History: NewWireHistory(r.History)})
 	r.Machine.Store(w, "machine")
 	for l, x := range r.Chains {
 		if x.Rows > 0 {
@@ -97,7 +91,7 @@ func (r *Run) save(path string, sum uint32) error {
 }
 
 func (r *Run) restore(path string, sum uint32) error {
-	var was checkpointSettings
+	var was wireCheckpoint
 	file, err := tensors.Open(path, checkpointKind, checkpointVersion, &was)
 	if err != nil {
 		return err
@@ -106,7 +100,7 @@ func (r *Run) restore(path string, sum uint32) error {
 	if file.Err() != nil {
 		return file.Err()
 	}
-	then, now := was.Plan.list(m), r.Plan.list(r.Machine)
+	then, now := was.Plan.list(m), r.Plan.wire().list(r.Machine)
 	for i := range then {
 		if then[i] != now[i] {
 			return fmt.Errorf("cannot resume from %s: the setting %s was %s and is now %s", path, then[i][0], then[i][1], now[i][1])
@@ -115,7 +109,7 @@ func (r *Run) restore(path string, sum uint32) error {
 	if was.Data != sum {
 		return fmt.Errorf("cannot resume from %s: the data has changed", path)
 	}
-	r.Machine, r.History, r.Chains = m, was.History, make(State, len(m.Layers))
+	r.Machine, r.History, r.Chains = m, was.History.Epochs(), make(State, len(m.Layers))
 	for l, layer := range m.Layers {
 		if name := fmt.Sprint("chains.", l); file.Has(name) {
 			r.Chains[l] = file.Matrix(name, tensors.Any, layer.Size)
@@ -125,14 +119,14 @@ func (r *Run) restore(path string, sum uint32) error {
 }
 
 // list names each setting, with its value.
-func (p Plan) list(m *Machine) [][2]string {
+func (p wirePlan) list(m *Machine) [][2]string {
 	var shape []string
 	for _, l := range m.Layers {
 		shape = append(shape, fmt.Sprint(l.Size, " ", l.Unit))
 	}
 	return [][2]string{
 		{"layers", fmt.Sprint(shape)}, {"words", fmt.Sprint(m.Layers[m.Top()].Draws)}, {"pretraining", fmt.Sprint(p.Pretraining)}, {"epochs", fmt.Sprint(p.Epochs)},
-		{"batch", fmt.Sprint(p.Batch)}, {"rate", fmt.Sprint(p.Rate)}, {"steps", fmt.Sprint(p.Steps)}, {"sampler", string(p.Sampler)},
+		{"batch", fmt.Sprint(p.Batch)}, {"rate", fmt.Sprint(p.Rate)}, {"steps", fmt.Sprint(p.Steps)}, {"sampler", p.Sampler},
 		{"levels", fmt.Sprint(p.Levels)}, {"lowest", fmt.Sprint(p.Lowest)}, {"seed", fmt.Sprint(p.Seed)},
 	}
 }

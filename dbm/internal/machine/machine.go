@@ -25,11 +25,11 @@ type Layer struct {
 	Draws int
 	// Parent is the index of a later layer, or -1 for the last, which is the top.
 	Parent int
-	Bias   []float32 `json:"-"`
+	Bias   []float32
 	// W has a row for each unit and a column for each of the parent's.
-	W kernel.Matrix `json:"-"`
+	W kernel.Matrix
 	// Usual is the mean state on the training data.
-	Usual []float32 `json:"-"`
+	Usual []float32
 }
 
 // Machine is a tree of layers.

@@ -20,8 +20,8 @@ import (
 type Scaler struct {
 	Unit       Unit
 	Len, Draws int
-	Centre     []float32     `json:"-"`
-	Axes       kernel.Matrix `json:"-"`
+	Centre     []float32
+	Axes       kernel.Matrix
 }
 
 // unitFor tells bits and intensities, counts and real numbers apart. Histograms too lie

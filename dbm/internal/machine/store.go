@@ -10,19 +10,24 @@ import (
 
 // Store writes the machine into a file, under names that start with prefix.
 func (m *Machine) Store(w *tensors.Writer, prefix string) {
-	tensors.PutJSON(w, prefix+".layers", m.Layers)
+	layers := make([]wireLayer, len(m.Layers))
 	for l, layer := range m.Layers {
+		layers[l] = wireLayer{Unit: string(layer.Unit), Size: layer.Size, Draws: layer.Draws, Parent: layer.Parent}
 		w.Vector(fmt.Sprintf("%s.%d.bias", prefix, l), layer.Bias)
 		w.Vector(fmt.Sprintf("%s.%d.usual", prefix, l), layer.Usual)
 		if l < m.Top() {
 			w.Matrix(fmt.Sprintf("%s.%d.weights", prefix, l), layer.W)
 		}
 	}
+	tensors.PutJSON(w, prefix+".layers", layers)
 }
 
 // Restore reads what Store wrote. The result is of no use if the reader has failed.
 func Restore(r *tensors.Reader, prefix string) *Machine {
-	m := &Machine{Layers: tensors.GetJSON[[]Layer](r, prefix+".layers")}
+	m := &Machine{}
+	for _, l := range tensors.GetJSON[[]wireLayer](r, prefix+".layers") {
+		m.Layers = append(m.Layers, Layer{Unit: Unit(l.Unit), Size: l.Size, Draws: l.Draws, Parent: l.Parent})
+	}
 	r.Require(len(m.Layers) >= 2, "the layers")
 	for l := range m.Layers {
 		layer := &m.Layers[l]
@@ -44,7 +49,8 @@ func (l *Layer) sound() bool {
 
 // Store writes the scaler into a file.
 func (s *Scaler) Store(w *tensors.Writer) {
-	if tensors.PutJSON(w, "scaler", s); s.Unit == Gaussian {
+	tensors.PutJSON(w, "scaler", wireScaler{Unit: string(s.Unit), Len: s.Len, Draws: s.Draws})
+	if s.Unit == Gaussian {
 		w.Vector("scaler.centre", s.Centre)
 		w.Matrix("scaler.axes", s.Axes)
 	}
@@ -52,7 +58,8 @@ func (s *Scaler) Store(w *tensors.Writer) {
 
 // RestoreScaler reads a scaler from vectors of some length to a machine's first layer.
 func RestoreScaler(r *tensors.Reader, inputs int, m *Machine) *Scaler {
-	s := tensors.GetJSON[Scaler](r, "scaler")
+	stored := tensors.GetJSON[wireScaler](r, "scaler")
+	s := Scaler{Unit: Unit(stored.Unit), Len: stored.Len, Draws: stored.Draws}
 	if s.Unit == Gaussian {
 		s.Centre, s.Axes = r.Vector("scaler.centre", inputs), r.Matrix("scaler.axes", tensors.Any, inputs)
 	}

@@ -32,12 +32,12 @@ type Plan struct {
 // Epoch is a point of the learning curves.
 type Epoch struct {
 	// Layer is the one being pretrained, or 0 for the whole machine.
-	Layer int `json:"layer"`
+	Layer int
 	// Error is the mean squared error of the first input's reconstruction from the layer above.
-	Error float64 `json:"error"`
+	Error float64
 	// Gap is the data's mean f less the chains'. It stays near 0 while the chains mix.
-	Gap     float64      `json:"gap"`
-	Sampler temper.Stats `json:"sampler,omitzero"`
+	Gap     float64
+	Sampler temper.Stats
 }
 
 // Run is a training between two epochs, which is all that a checkpoint needs.

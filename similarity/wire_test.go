@@ -1,0 +1,11 @@
+package similarity
+
+import (
+	"testing"
+
+	"github.com/hierdet/hdet/internal/tensors/wiretest"
+)
+
+func TestWireTypes(t *testing.T) {
+	wiretest.Expect[wireSettings](t, "index")
+}
