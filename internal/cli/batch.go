@@ -10,6 +10,7 @@ import (
 	"github.com/hierdet/hdet/detector/pretrained"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/parallel"
+	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/task"
 )
 
@@ -129,7 +130,7 @@ func (b *batch) scanItem(ctx context.Context, scanner *detector.Scanner, it *dat
 	} else {
 		s = scanned{Width: m.Width, Height: m.Height, Lost: m.Lost, TrainedOn: b.recognise && b.model.TrainedOn(m, it.Path)}
 		if s.Found, err = scanner.Detect(ctx, m); err == nil && drawing != "" {
-			err = newPen(b.model).save(drawing, m, s.Found)
+			err = pictures.NewPen(b.model).Save(drawing, m, s.Found)
 		}
 	}
 	return s, err

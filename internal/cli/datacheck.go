@@ -14,6 +14,7 @@ import (
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/filetree"
+	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -74,7 +75,7 @@ func (a *app) dataCheck(ctx context.Context, f *checkFlags) error {
 
 // surveyData reads a set of boxes, or else one with a label for each item. It returns its
 // summary, and a function that chooses its crops.
-func (a *app) surveyData(ctx context.Context, f *dataFlags) (*dataSummary, func() map[string][]crop, error) {
+func (a *app) surveyData(ctx context.Context, f *dataFlags) (*dataSummary, func() map[string][]pictures.Crop, error) {
 	opts, err := a.dataOptions(f)
 	if err != nil {
 		return nil, nil, err
@@ -84,7 +85,7 @@ func (a *app) surveyData(ctx context.Context, f *dataFlags) (*dataSummary, func(
 		if d.NoPictures {
 			a.report.unreadable("the pictures of " + d.Path + ", which training needs; give their folder with --images")
 		}
-		return countData(d), func() map[string][]crop { return boxCrops(d) }, nil
+		return countData(d), func() map[string][]pictures.Crop { return pictures.BoxCrops(d) }, nil
 	} else if !errors.Is(noBoxes, dataset.ErrNoLabels) {
 		return nil, nil, noBoxes
 	}
@@ -99,7 +100,7 @@ func (a *app) surveyData(ctx context.Context, f *dataFlags) (*dataSummary, func(
 	if examples.Format == "folders" {
 		a.report.note("found no boxes, so each folder is taken for a class")
 	}
-	return countExamples(ctx, examples), func() map[string][]crop { return exampleCrops(examples) }, ctx.Err()
+	return countExamples(ctx, examples), func() map[string][]pictures.Crop { return pictures.ExampleCrops(examples) }, ctx.Err()
 }
 
 func countExamples(ctx context.Context, e *dataset.Examples) *dataSummary {

@@ -13,6 +13,7 @@ import (
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/dbm"
 	"github.com/hierdet/hdet/dbm/temper"
+	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -27,7 +28,7 @@ func init() {
 		}
 		if out != "" {
 			if err = a.checkFree(filepath.Join(out, "report.html")); err == nil {
-				err = drawMachine(m, out)
+				err = pictures.Machine(m, describeMachine(m), out)
 			}
 		}
 		return inspection{about: describeMachine(m)}, err
@@ -155,7 +156,7 @@ func (a *app) dbmTrain(cmd *cobra.Command, f *dbmTrainFlags) (err error) {
 		} else if err != nil {
 			return err
 		}
-		if err := errors.Join(m.Save(run.modelPath()), drawMachine(m, run.dir)); err != nil {
+		if err := errors.Join(m.Save(run.modelPath()), pictures.Machine(m, describeMachine(m), run.dir)); err != nil {
 			return err
 		}
 		curves := m.Curves()

@@ -11,6 +11,7 @@ import (
 	"github.com/hierdet/hdet/dbm"
 	"github.com/hierdet/hdet/dbm/temper"
 	"github.com/hierdet/hdet/internal/npyfile"
+	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -82,11 +83,7 @@ func (a *app) dbmSample(ctx context.Context, f *dbmSampleFlags) (err error) {
 	if hasSuffix(out, ".npy") {
 		err = npyfile.WriteRows(out, samples.Vectors)
 	} else {
-		row := gridRow{title: fmt.Sprintf("Samples after %d steps of %s", samples.Stats.Steps, options.Sampler.Kind)}
-		for _, v := range samples.Vectors {
-			row.pictures = append(row.pictures, m.Draw(v))
-		}
-		err = drawGrid(out, row)
+		err = pictures.Samples(out, fmt.Sprintf("Samples after %d steps of %s", samples.Stats.Steps, options.Sampler.Kind), m, samples.Vectors)
 	}
 	if err != nil {
 		return err
@@ -102,7 +99,6 @@ func (a *app) dbmSample(ctx context.Context, f *dbmSampleFlags) (err error) {
 }
 
 func (a *app) dbmComplete(ctx context.Context, m *dbm.Model, paths []string, out string, options dbm.SampleOptions) error {
-	const inRow = 20
 	if hasSuffix(out, ".npy") {
 		return usagef("--complete needs a machine of pixels, and a picture for --out")
 	}
@@ -114,15 +110,7 @@ func (a *app) dbmComplete(ctx context.Context, m *dbm.Model, paths []string, out
 	if err != nil {
 		return err
 	}
-	var rows []gridRow
-	for i, c := range completions {
-		if i%inRow == 0 {
-			rows = append(rows, gridRow{title: "Given"}, gridRow{title: "Completed"}, gridRow{title: "Whole"})
-		}
-		three := rows[len(rows)-3:]
-		three[0].pictures, three[1].pictures, three[2].pictures = append(three[0].pictures, c.Half), append(three[1].pictures, c.Completed), append(three[2].pictures, c.Whole)
-	}
-	if err := drawGrid(out, rows...); err != nil {
+	if err := pictures.Completions(out, completions); err != nil {
 		return err
 	}
 	if a.json {

@@ -14,6 +14,7 @@ import (
 	"github.com/hierdet/hdet/detector/train"
 	"github.com/hierdet/hdet/eval"
 	"github.com/hierdet/hdet/eval/report"
+	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -57,6 +58,10 @@ type demoRun struct {
 	found [][]eval.Detection
 }
 
+func (r *demoRun) shown() pictures.Run {
+	return pictures.Run{Found: r.found, Threshold: r.model.Threshold()}
+}
+
 // demoSummary is the JSON of `hdet demo`.
 type demoSummary struct {
 	Synthetic bool            `json:"synthetic"`
@@ -97,7 +102,7 @@ func (a *app) demo(ctx context.Context, out string) error {
 	if err := a.compareDemoRuns(ctx, &s, splits[1], filepath.Join(out, "report")); err != nil {
 		return err
 	}
-	if err := writeDemoPictures(s.Pictures, splits[1], tree, none); err != nil {
+	if err := pictures.Comparison(s.Pictures, splits[1], tree.shown(), none.shown()); err != nil {
 		return err
 	}
 	if a.json {

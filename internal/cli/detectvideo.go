@@ -14,6 +14,7 @@ import (
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/imaging/video"
 	"github.com/hierdet/hdet/internal/filetree"
+	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -68,7 +69,7 @@ func (a *app) detectInVideos(ctx context.Context, b batch, videos []videoJob, w 
 			a.report.unreadable(err.Error())
 			continue
 		}
-		s := &screening{app: a, videoJob: job, reader: reader, scanner: b.model.NewScanner(b.scan), pen: newPen(b.model), out: w}
+		s := &screening{app: a, videoJob: job, reader: reader, scanner: b.model.NewScanner(b.scan), pen: pictures.NewPen(b.model), out: w}
 		err = s.scan(ctx)
 		stopped := errors.Is(err, context.Canceled) && video.IsLive(job.source)
 		if stopped {
@@ -93,7 +94,7 @@ type screening struct {
 	videoJob
 	reader  *video.Reader
 	scanner *detector.Scanner
-	pen     pen
+	pen     pictures.Pen
 	out     io.Writer
 
 	drawn           *video.Writer // from the first frame on
@@ -138,7 +139,7 @@ func (s *screening) emit(m *imaging.Image, found []detector.Detection) error {
 	if err := writeJSON(s.out, line); err != nil || s.drawing == "" {
 		return err
 	}
-	marked, err := s.pen.draw(m, found)
+	marked, err := s.pen.Draw(m, found)
 	if err == nil && s.drawn == nil {
 		s.drawn, err = video.Create(s.drawing, m.Width, m.Height, s.reader.FPS)
 	}

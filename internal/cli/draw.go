@@ -2,58 +2,13 @@ package cli
 
 import (
 	"fmt"
-	"image/color"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/hierdet/hdet/dataset"
-	"github.com/hierdet/hdet/detector"
-	"github.com/hierdet/hdet/imaging"
-	"github.com/hierdet/hdet/internal/textfile"
 )
-
-// pen gives each class of a model its colour.
-type pen map[string]color.RGBA
-
-func newPen(model *detector.Model) pen {
-	p := pen{}
-	for i, name := range model.Classes() {
-		p[name] = imaging.Colour(i)
-	}
-	return p
-}
-
-func caption(class string, score float64) string {
-	return fmt.Sprintf("%s %.2f", textfile.Printable(class), score)
-}
-
-// draw returns a copy of a picture with its detections.
-func (p pen) draw(m *imaging.Image, found []detector.Detection) (*imaging.Image, error) {
-	var marks []imaging.Mark
-	for _, d := range found {
-		marks = append(marks, imaging.Mark{Box: d.Box, Text: caption(d.Class, d.Score), Colour: p[d.Class]})
-	}
-	for _, d := range found {
-		for _, part := range d.Parts {
-			marks = append(marks, imaging.Mark{Box: part, Colour: p[d.Class], Thin: true})
-		}
-	}
-	return m.Draw(marks)
-}
-
-// save writes a picture with its detections.
-func (p pen) save(file string, m *imaging.Image, found []detector.Detection) error {
-	drawn, err := p.draw(m, found)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
-		return err
-	}
-	return drawn.Save(file)
-}
 
 // drawingPaths returns a file of its own in dir for each item, named after it.
 func (a *app) drawingPaths(dir string, items []dataset.Item, replace bool) ([]string, error) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/internal/items"
+	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -95,34 +96,16 @@ type shelf struct {
 
 // drawShelves writes a contact sheet of at most a few rows of each shelf.
 func (a *app) drawShelves(ctx context.Context, path string, shelves []shelf) error {
-	const most = 4 * cropsInRow
-	s, err := newSheet()
+	sheet, err := pictures.NewContactSheet(a.jobs, a.skipUnreadable)
 	if err != nil {
 		return err
 	}
 	for _, shelf := range shelves {
-		list, _, err := items.Find(ctx, shelf.paths[:min(len(shelf.paths), most)])
-		if err != nil {
+		if err := sheet.AddItems(ctx, shelf.title, shelf.paths); err != nil {
 			return err
 		}
-		crops := make([]crop, len(list))
-		for i := range list {
-			crops[i].load = items.Picture(&list[i])
-		}
-		if s.text(shelf.title); slices.ContainsFunc(crops, func(c crop) bool { return c.load == nil }) {
-			s.text(shelf.paths[:len(list)]...)
-			continue
-		}
-		pictures, err := a.cropRow(ctx, crops)
-		if err != nil {
-			return err
-		}
-		for _, p := range pictures {
-			s.picture(p)
-		}
-		s.newRow()
 	}
-	if err := s.save(path); err != nil {
+	if err := sheet.Save(path); err != nil {
 		return err
 	}
 	a.report.note("wrote " + path)

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hierdet/hdet/detector"
 	"github.com/hierdet/hdet/internal/modelfile"
+	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -52,9 +54,17 @@ func inspectDetector(a *app, path, out string) (inspection, error) {
 		return inspection{}, err
 	}
 	if out != "" {
-		err = a.drawModel(m, out)
+		err = a.drawTreeInto(out, func() error { return pictures.Detector(m, out) })
 	}
 	return inspection{fmt.Sprintf("suggested threshold %.2f", m.Threshold()), m.Counts(), m.Threshold()}, err
+}
+
+// drawTreeInto calls draw, unless that would replace the picture of a tree in dir.
+func (a *app) drawTreeInto(dir string, draw func() error) error {
+	if err := a.checkFree(filepath.Join(dir, pictures.TreeFile)); err != nil {
+		return err
+	}
+	return draw()
 }
 
 func (a *app) inspect(path, out string) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
 	"github.com/hierdet/hdet/oneshot"
 )
@@ -23,7 +24,7 @@ func init() {
 			return inspection{}, err
 		}
 		if out != "" {
-			err = a.drawOneshot(m, out)
+			err = a.drawTreeInto(out, func() error { return pictures.OneShot(context.Background(), m, out) })
 		}
 		return inspection{about: "method " + m.Method()}, err
 	}

@@ -1,18 +1,15 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hierdet/hdet/internal/npyfile"
+	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
 	"github.com/hierdet/hdet/mocap"
 	"github.com/hierdet/hdet/oneshot"
@@ -134,52 +131,12 @@ func (a *app) generateClasses(ctx context.Context, m *oneshot.Model, f *generate
 }
 
 func writeGenerated(out string, m *oneshot.Model, made []*oneshot.Generated, about string) error {
-	var rows []gridRow
+	if !hasSuffix(out, ".npy") {
+		return pictures.Generated(out, m, made, about)
+	}
 	var vectors [][]float32
-	add := func(title string, items [][]float32) {
-		rows = append(rows, gridRow{title: title})
-		for _, v := range items {
-			rows[len(rows)-1].pictures = append(rows[len(rows)-1].pictures, m.Draw(v))
-		}
+	for _, class := range made {
+		vectors = append(vectors, class.Items...)
 	}
-	for c, class := range made {
-		if vectors = append(vectors, class.Items...); class.Examples == nil {
-			add(fmt.Sprintf("New class %d, in %s", c+1, about), class.Items)
-			continue
-		}
-		add("Examples", class.Examples)
-		add("More of their class, in "+about, class.Items)
-	}
-	if hasSuffix(out, ".npy") {
-		return npyfile.WriteRows(out, vectors)
-	}
-	return drawGrid(out, rows...)
-}
-
-// drawOneshot writes the tree. For a model of pixels it also draws the classes and the topics.
-func (a *app) drawOneshot(m *oneshot.Model, dir string) error {
-	treePath := filepath.Join(dir, "tree.png")
-	if err := cmp.Or(a.checkFree(treePath), os.MkdirAll(dir, 0o777)); err != nil {
-		return err
-	}
-	tree, err := newSheet()
-	if err != nil {
-		return err
-	}
-	portraits, err := m.Portraits(context.Background())
-	if err != nil {
-		return err
-	}
-	names := m.Classes()
-	for g, classes := range m.Groups() {
-		for i := 0; i < len(classes) && len(portraits) > 0; i++ {
-			tree.picture(portraits[slices.Index(names, classes[i])])
-		}
-		tree.text(append([]string{fmt.Sprintf("Group %d:", g+1)}, strings.Split(strings.Join(classes, ",\x00"), "\x00")...)...)
-	}
-	topics, err := m.Topics(context.Background())
-	if err == nil && len(topics) > 0 {
-		err = drawGrid(filepath.Join(dir, "topics.png"), gridRow{"The picture that each topic favours, the largest topic first", topics})
-	}
-	return cmp.Or(err, tree.save(treePath))
+	return npyfile.WriteRows(out, vectors)
 }

@@ -1,20 +1,17 @@
-package cli
+// Package pictures draws what the commands show: detections, contact sheets, and what
+// models have learned. It replaces files without asking, so callers check first.
+package pictures
 
 import (
-	"fmt"
 	"image"
 	"image/color"
 	"image/draw"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/gofont/goregular"
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
 
-	"github.com/hierdet/hdet/detector"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/textfile"
 )
@@ -90,56 +87,28 @@ func (s *sheet) save(path string) error {
 	return imaging.FromImage(m).Save(path)
 }
 
-// drawModel writes the tree with each group's templates, and a sheet for each group.
-func (a *app) drawModel(m *detector.Model, dir string) error {
-	treePath := filepath.Join(dir, "tree.png")
-	if err := a.checkFree(treePath); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	tree, err := newSheet()
+// A gridRow is a titled run of small pictures.
+type gridRow struct {
+	title    string
+	pictures []*imaging.Image
+}
+
+// drawGrid writes a sheet of small pictures, enlarged so that they can be seen.
+func drawGrid(path string, rows ...gridRow) error {
+	const side = 50
+	s, err := newSheet()
 	if err != nil {
 		return err
 	}
-	boxes := map[string]int{}
-	for i, name := range m.Classes() {
-		boxes[name] = m.Counts()[i]
-	}
-	const trunk = sheetMargin + 6
-	tree.indent += 28
-	tree.text(textfile.Count(len(boxes), "class") + " with their training boxes, and the templates that each group shares")
-	top := tree.at.Y
-	for g, group := range m.Groups() {
-		title := []string{fmt.Sprintf("Group %d:", g+1)}
-		for _, name := range group {
-			title = append(title, fmt.Sprintf("%s (%d),", name, boxes[name]))
-		}
-		title[len(group)] = strings.TrimSuffix(title[len(group)], ",")
-		tree.at.Y += sheetMargin / 2
-		twig := tree.at.Y + sheetLine/2
-		tree.rule(image.Rect(trunk, top, trunk+2, twig))
-		tree.rule(image.Rect(trunk, twig-2, tree.indent-6, twig))
-		tree.text(title...)
-
-		detail, err := newSheet()
-		if err != nil {
-			return err
-		}
-		detail.text(title...)
-		detail.text("A row for each view: the scanned template, then its finer weights and parts")
-		for _, view := range m.Templates(g) {
-			tree.picture(view[0])
-			for _, p := range view {
-				detail.picture(p)
+	for _, row := range rows {
+		s.text(row.title)
+		for _, p := range row.pictures {
+			if p.Width < side {
+				p = imaging.Resize(p, side, side*p.Height/p.Width)
 			}
-			detail.newRow()
+			s.picture(p)
 		}
-		tree.newRow()
-		if err := detail.save(filepath.Join(dir, fmt.Sprintf("group-%d.png", g+1))); err != nil {
-			return err
-		}
+		s.newRow()
 	}
-	return tree.save(treePath)
+	return s.save(path)
 }

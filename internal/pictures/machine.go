@@ -1,4 +1,4 @@
-package cli
+package pictures
 
 import (
 	"fmt"
@@ -8,38 +8,11 @@ import (
 
 	"github.com/hierdet/hdet/dbm"
 	"github.com/hierdet/hdet/eval"
-	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/webpage"
 )
 
-// A gridRow is a titled run of small pictures.
-type gridRow struct {
-	title    string
-	pictures []*imaging.Image
-}
-
-// drawGrid writes a sheet of small pictures, enlarged so that they can be seen.
-func drawGrid(path string, rows ...gridRow) error {
-	const side = 50
-	s, err := newSheet()
-	if err != nil {
-		return err
-	}
-	for _, row := range rows {
-		s.text(row.title)
-		for _, p := range row.pictures {
-			if p.Width < side {
-				p = imaging.Resize(p, side, side*p.Height/p.Width)
-			}
-			s.picture(p)
-		}
-		s.newRow()
-	}
-	return s.save(path)
-}
-
-// drawMachine writes the learning curves, and the filters of a machine of pixels.
-func drawMachine(m *dbm.Model, dir string) error {
+// Machine writes the learning curves under a subtitle, and the filters of a machine of pixels.
+func Machine(m *dbm.Model, subtitle, dir string) error {
 	const mostFilters = 200
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
@@ -64,7 +37,7 @@ func drawMachine(m *dbm.Model, dir string) error {
 		extend(&errors, float64(i+1), e.Error)
 		extend(&gaps, float64(i+1), e.Gap)
 	}
-	page := webpage.Page{Title: "Learning curves", Subtitle: describeMachine(m), Sections: []webpage.Section{{Title: "By epoch", Blocks: []webpage.Block{webpage.Plots{errors, gaps}}}}}
+	page := webpage.Page{Title: "Learning curves", Subtitle: subtitle, Sections: []webpage.Section{{Title: "By epoch", Blocks: []webpage.Block{webpage.Plots{errors, gaps}}}}}
 	return page.Write(dir)
 }
 
@@ -74,4 +47,27 @@ func extend(p *webpage.Plot, epoch, y float64) {
 	last.Points = append(last.Points, eval.Point{X: epoch, Y: y})
 	p.X = webpage.Axis{Label: "epoch", Max: math.Ceil(epoch * 1.02)}
 	p.Y.Min, p.Y.Max = min(p.Y.Min, 1.1*y), max(p.Y.Max, 1.1*y)
+}
+
+// Samples writes a machine's vectors as pictures, under a title.
+func Samples(path, title string, m *dbm.Model, vectors [][]float32) error {
+	row := gridRow{title: title}
+	for _, v := range vectors {
+		row.pictures = append(row.pictures, m.Draw(v))
+	}
+	return drawGrid(path, row)
+}
+
+// Completions writes each half picture above its completion and the whole.
+func Completions(path string, completions []dbm.Completion) error {
+	const inRow = 20
+	var rows []gridRow
+	for i, c := range completions {
+		if i%inRow == 0 {
+			rows = append(rows, gridRow{title: "Given"}, gridRow{title: "Completed"}, gridRow{title: "Whole"})
+		}
+		three := rows[len(rows)-3:]
+		three[0].pictures, three[1].pictures, three[2].pictures = append(three[0].pictures, c.Half), append(three[1].pictures, c.Completed), append(three[2].pictures, c.Whole)
+	}
+	return drawGrid(path, rows...)
 }

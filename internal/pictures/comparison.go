@@ -1,4 +1,4 @@
-package cli
+package pictures
 
 import (
 	"fmt"
@@ -10,12 +10,19 @@ import (
 	"slices"
 
 	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/eval"
 	"github.com/hierdet/hdet/imaging"
 )
 
-// writeDemoPictures draws the first test scenes, four to a sheet: without the tree
+// Run is what a model found in each scene, and the least score to show.
+type Run struct {
+	Found     [][]eval.Detection
+	Threshold float64
+}
+
+// Comparison draws the first test scenes, four to a sheet: without the tree
 // in the upper row and with it in the lower.
-func writeDemoPictures(dir string, test *dataset.Dataset, tree, none *demoRun) error {
+func Comparison(dir string, test *dataset.Dataset, tree, none Run) error {
 	const sheets, columns, gap = 3, 4, 4
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
@@ -25,7 +32,7 @@ func writeDemoPictures(dir string, test *dataset.Dataset, tree, none *demoRun) e
 		const heading = 24
 		sheet := image.NewRGBA(image.Rect(0, 0, columns*step.X-gap, 2*(step.Y+heading)-gap))
 		var headings []imaging.Mark
-		for row, r := range []*demoRun{none, tree} {
+		for row, r := range []Run{none, tree} {
 			top := row*(step.Y+heading) + heading
 			for column := range columns {
 				panel, err := r.draw(test, n*columns+column)
@@ -52,7 +59,7 @@ func writeDemoPictures(dir string, test *dataset.Dataset, tree, none *demoRun) e
 }
 
 // draw returns a test scene with what the model finds at its suggested threshold.
-func (r *demoRun) draw(test *dataset.Dataset, i int) (*imaging.Image, error) {
+func (r Run) draw(test *dataset.Dataset, i int) (*imaging.Image, error) {
 	green, red, yellow := color.RGBA{60, 230, 90, 255}, color.RGBA{230, 30, 40, 255}, color.RGBA{255, 215, 0, 255}
 	m, err := test.Items[i].Load()
 	if err != nil {
@@ -60,8 +67,8 @@ func (r *demoRun) draw(test *dataset.Dataset, i int) (*imaging.Image, error) {
 	}
 	missed := slices.Clone(test.Items[i].Objects)
 	var marks []imaging.Mark
-	for _, d := range r.found[i] {
-		if d.Score < r.model.Threshold() {
+	for _, d := range r.Found[i] {
+		if d.Score < r.Threshold {
 			continue
 		}
 		mark := imaging.Mark{Box: d.Box, Text: caption(d.Class, d.Score), Colour: red}
