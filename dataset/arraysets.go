@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hierdet/hdet/dataset/internal/arrays"
+	"github.com/hierdet/hdet/dataset/internal/formats"
 )
 
 var (
@@ -34,7 +37,7 @@ func arrayRole(file string) (key string, items, labels bool) {
 }
 
 func isArrayFile(file string) bool {
-	return hasExt(file, ".npy") || idxName.MatchString(file)
+	return formats.HasExt(file, ".npy") || idxName.MatchString(file)
 }
 
 // arrayShelves lists the files that hold many items with their labels.
@@ -60,21 +63,21 @@ func arrayShelves(root string, files []string) (shelves []shelf, err error) {
 		sh := shelf{file: file}
 		switch {
 		case isCIFAR(file):
-			sh.format, sh.read = "cifar", func(add func(string, string, *array, int)) error { return readCIFAR(file, add) }
+			sh.format, sh.read = "cifar", func(add func(string, string, *arrays.Array, int)) error { return readCIFAR(file, add) }
 		case isArrayFile(file):
 			key, items, labels := arrayRole(file)
-			if sh.format = "idx"; hasExt(file, ".npy") {
+			if sh.format = "idx"; formats.HasExt(file, ".npy") {
 				sh.format = "npy"
 			}
 			if !labels && labelsOf[key] == "" && sh.format == "idx" {
-				return nil, flaw(file, 0, "found no file of labels beside it, such as train-labels-idx1-ubyte for train-images-idx3-ubyte")
+				return nil, formats.Flaw(file, 0, "found no file of labels beside it, such as train-labels-idx1-ubyte for train-images-idx3-ubyte")
 			}
 			// x.npy and y.npy among a.npy, b.npy and so on are letters, and not a pair.
 			if !items || labelsOf[key] == "" || taken[key] || slices.Contains(near, filepath.Join(filepath.Dir(file), "w.npy")) {
 				continue
 			}
 			taken[key] = true // a file may lie beside its gzipped self
-			sh.read = func(add func(string, string, *array, int)) error { return readPair(file, labelsOf[key], add) }
+			sh.read = func(add func(string, string, *arrays.Array, int)) error { return readPair(file, labelsOf[key], add) }
 		default:
 			continue
 		}
@@ -86,20 +89,20 @@ func arrayShelves(root string, files []string) (shelves []shelf, err error) {
 	return shelves, nil
 }
 
-func readPair(itemFile, labelFile string, add func(class, group string, a *array, row int)) error {
-	items, err := readArray(itemFile)
+func readPair(itemFile, labelFile string, add func(class, group string, a *arrays.Array, row int)) error {
+	items, err := arrays.Read(itemFile)
 	if err != nil {
 		return err
 	}
-	labels, err := readArray(labelFile)
+	labels, err := arrays.Read(labelFile)
 	if err != nil {
 		return err
 	}
-	if items.rows != labels.rows {
-		return flaw(labelFile, 0, "it has %d labels, and %s has %d items", labels.rows, itemFile, items.rows)
+	if items.Rows != labels.Rows {
+		return formats.Flaw(labelFile, 0, "it has %d labels, and %s has %d items", labels.Rows, itemFile, items.Rows)
 	}
-	for row := range items.rows {
-		class, err := labels.label(row)
+	for row := range items.Rows {
+		class, err := labels.Label(row)
 		if err != nil {
 			return err
 		}

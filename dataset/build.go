@@ -13,13 +13,18 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/hierdet/hdet/dataset/internal/formats"
 	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/parallel"
 )
 
-const maxClasses = 20_000
-
-var errTooManyClasses = errors.New("the set is over the limit of 20,000 classes")
+// A record is what a label file says of one picture, and where to look for that.
+type record struct {
+	formats.Record
+	broken bool     // its label file is there but cannot be read
+	name   string   // becomes Item.Name
+	search []lookup // where its picture may be, in order
+}
 
 // builder turns label files into a Dataset.
 type builder struct {
@@ -28,7 +33,7 @@ type builder struct {
 	set    *Dataset
 
 	choice     choice
-	categories []category
+	categories []formats.Category
 	records    []record // one for each item of set, once pictures are found
 	addStrays  bool     // pictures that lie among the labelled ones belong to the set
 }
@@ -65,7 +70,7 @@ func (b *builder) build(ctx context.Context) (*Dataset, error) {
 			problems[i] = measure(it, r, b.opts.Frame)
 		}
 		problems[i] = append(problems[i], place(it, r, classOf)...)
-		r.labels = nil
+		r.Labels = nil
 		return nil
 	}); err != nil {
 		return nil, err
@@ -79,25 +84,25 @@ func (b *builder) numberClasses() (map[string]int, error) {
 	d := b.set
 	undeclared := map[string]bool{}
 	for i := range b.records {
-		for k := range b.records[i].labels {
-			undeclared[b.records[i].labels[k].class] = true
+		for k := range b.records[i].Labels {
+			undeclared[b.records[i].Labels[k].Class] = true
 		}
 	}
 	for _, c := range b.categories {
-		delete(undeclared, c.name)
+		delete(undeclared, c.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(undeclared)) {
-		b.categories = append(b.categories, category{name, numberedID(len(b.categories) + 1)})
+		b.categories = append(b.categories, formats.Category{Name: name, ID: formats.Numbered(len(b.categories) + 1)})
 	}
 	classOf := map[string]int{}
 	for _, c := range b.categories {
-		if _, known := classOf[c.name]; !known {
-			classOf[c.name] = len(d.Classes)
-			d.Classes, d.ClassIDs = append(d.Classes, c.name), append(d.ClassIDs, c.id)
+		if _, known := classOf[c.Name]; !known {
+			classOf[c.Name] = len(d.Classes)
+			d.Classes, d.ClassIDs = append(d.Classes, c.Name), append(d.ClassIDs, ID(c.ID))
 		}
 	}
-	if len(d.Classes) > maxClasses {
-		return nil, fmt.Errorf("%s: %w", d.Path, errTooManyClasses)
+	if len(d.Classes) > formats.MaxClasses {
+		return nil, fmt.Errorf("%s: %w", d.Path, formats.ErrTooManyClasses)
 	}
 	renumberClashes(len(d.ClassIDs), func(i int) *ID { return &d.ClassIDs[i] })
 	d.noteTwins()
@@ -191,7 +196,7 @@ func (b *builder) findPictures(ctx context.Context) error {
 	found := false
 	for i, r := range b.records {
 		it := &d.Items[i]
-		*it = Item{Name: r.name, ID: r.id, Width: r.width, Height: r.height, Unlabelled: r.unlabelled}
+		*it = Item{Name: r.name, ID: ID(r.ID), Width: r.Width, Height: r.Height, Unlabelled: r.Unlabelled}
 		it.Path, it.err = f.find(r.search)
 		found = found || it.err == nil
 	}
@@ -204,7 +209,7 @@ func (b *builder) findPictures(ctx context.Context) error {
 		}
 	}
 	d.NoPictures = !found && b.opts.PicturesOptional && !slices.ContainsFunc(b.records, func(r record) bool {
-		return r.fractions && len(r.labels) > 0 && r.width*r.height == 0
+		return r.Fractions && len(r.Labels) > 0 && r.Width*r.Height == 0
 	})
 	for i, r := range b.records {
 		it := &d.Items[i]
@@ -222,7 +227,7 @@ func (b *builder) findPictures(ctx context.Context) error {
 			it.err = f.tried(r.search)
 		}
 		it.Path = filepath.Join(r.search[0].dirs[0], filepath.FromSlash(r.search[0].ref))
-		it.err = flaw(r.file, r.line, "%s: %w", path.Base(r.search[0].ref), it.err)
+		it.err = formats.Flaw(r.File, r.Line, "%s: %w", path.Base(r.search[0].ref), it.err)
 		if !found {
 			if it.err = fmt.Errorf("found none of the set's pictures; give their folder with --images (%w)", it.err); !d.NoPictures {
 				return it.err
@@ -272,7 +277,7 @@ func (b *builder) searchTree(ctx context.Context) (found bool, err error) {
 // findStrays adds the pictures that share a folder with labelled ones but have no label file.
 func (b *builder) findStrays() {
 	d := b.set
-	if !isDir(d.Path) && !isYAML(d.Path) {
+	if !isDir(d.Path) && !formats.IsYAML(d.Path) {
 		return
 	}
 	labelled, folders := map[string]bool{}, map[string]string{} // folders: the folder of its items' names
@@ -296,7 +301,7 @@ func (b *builder) findStrays() {
 			file := filepath.Join(dir, name)
 			if filetree.IsPicture(name) && !filetree.IsJunk(name) && !labelled[folded(stem(file))] {
 				d.Items = append(d.Items, Item{Path: file, Name: path.Join(folders[dir], name), Unlabelled: true})
-				b.records = append(b.records, record{file: file})
+				b.records = append(b.records, record{Record: formats.Record{File: file}})
 			}
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hierdet/hdet/dataset/internal/formats"
 )
 
 func oneAnnotation(fields string) files {
@@ -45,7 +47,7 @@ func TestBrokenCOCOIsRefusedWithItsLine(t *testing.T) {
 	}
 	const a = `{"id": 1, "file_name": "a.jpg"}`
 	var many []string
-	for i := range maxClasses + 1 {
+	for i := range formats.MaxClasses + 1 {
 		many = append(many, fmt.Sprintf(`{"id":%d,"name":%[1]d}`, i))
 	}
 	for want, text := range map[string]string{

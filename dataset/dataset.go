@@ -100,6 +100,10 @@ type Problem struct {
 	Unreadable bool `json:"unreadable,omitempty"`
 }
 
+func problem(file string, line int, action, format string, args ...any) Problem {
+	return Problem{File: file, Line: line, Message: fmt.Sprintf(format, args...), Action: action}
+}
+
 // String returns the problem as one line.
 func (p Problem) String() string {
 	return fmt.Sprintf("%s: %s (%s)", position(p.File, p.Line), p.Message, p.Action)

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/hierdet/hdet/dataset/internal/arrays"
+	"github.com/hierdet/hdet/dataset/internal/formats"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/filetree"
 )
@@ -49,7 +51,7 @@ type Example struct {
 	// Class indexes [Examples.Classes].
 	Class int
 
-	array *array // nil if the item is all of its file
+	array *arrays.Array // nil if the item is all of its file
 	row   int
 }
 
@@ -59,7 +61,7 @@ func (e *Example) Load() (*imaging.Image, error) {
 	if e.array == nil {
 		return imaging.Load(e.Path)
 	}
-	return e.array.picture(e.row)
+	return e.array.Picture(e.row)
 }
 
 // Vector returns the item's numbers in a new slice. Pictures are in the order of
@@ -67,7 +69,7 @@ func (e *Example) Load() (*imaging.Image, error) {
 // numbers are as they were stored.
 func (e *Example) Vector() ([]float32, error) {
 	if e.array != nil {
-		return e.array.vector(e.row)
+		return e.array.Vector(e.row)
 	}
 	m, err := imaging.Load(e.Path)
 	if err != nil {
@@ -85,7 +87,7 @@ func (e *Example) IsPicture() bool {
 	if e.array == nil {
 		return filetree.IsPicture(e.Path)
 	}
-	return e.array.layout().channels > 0
+	return e.array.Layout().Channels > 0
 }
 
 // ByClass returns, for each class, the positions of its items.
@@ -105,7 +107,7 @@ type shelf struct {
 	format, split string
 	name, file    string
 	// read calls add for each item. The array is nil for an item that is all of its file.
-	read func(add func(class, group string, a *array, row int)) error
+	read func(add func(class, group string, a *arrays.Array, row int)) error
 }
 
 // OpenExamples reads a set with one label an item. nameOrPath is as for [Open]. Of opts,
@@ -174,23 +176,23 @@ func (s *Examples) fill(ctx context.Context, shelves []shelf, chosen choice, ren
 	var classes []string // of each item
 	groups := map[string]string{}
 	for _, sh := range shelves {
-		err := sh.read(func(class, group string, a *array, row int) {
+		err := sh.read(func(class, group string, a *arrays.Array, row int) {
 			e := Example{Name: sh.name, Path: sh.file, array: a, row: row}
-			if a != nil && a.rows > 1 {
+			if a != nil && a.Rows > 1 {
 				e.Name += "#" + strconv.Itoa(row)
 			}
 			if to, found := renames[class]; found {
 				class = to
 			}
-			if class != "" && len(groups) <= maxClasses && (!chosen.byHash || hashSplit(e.Name) == chosen.split) {
+			if class != "" && len(groups) <= formats.MaxClasses && (!chosen.byHash || hashSplit(e.Name) == chosen.split) {
 				s.Items, classes, groups[class] = append(s.Items, e), append(classes, class), group
 			}
 		})
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if len(groups) > maxClasses {
-			return fmt.Errorf("%s: %w", s.Path, errTooManyClasses)
+		if len(groups) > formats.MaxClasses {
+			return fmt.Errorf("%s: %w", s.Path, formats.ErrTooManyClasses)
 		}
 	}
 	if len(s.Items) == 0 {

@@ -12,6 +12,8 @@ import (
 
 	"codeberg.org/sbinet/npyio"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/hierdet/hdet/dataset/internal/arrays"
 )
 
 func mustOpenExamples(t *testing.T, path string, opts Options) *Examples {
@@ -34,7 +36,7 @@ func listing(s *Examples) string {
 
 func npyFile(descr, fortran, shape, data string) string {
 	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }\n", descr, fortran, shape)
-	return npyMagic + "\x01\x00" + string([]byte{byte(len(header)), 0}) + header + data
+	return arrays.NPYMagic + "\x01\x00" + string([]byte{byte(len(header)), 0}) + header + data
 }
 
 func gzipped(text string) string {
@@ -90,11 +92,11 @@ func TestRowsOfArrays(t *testing.T) {
 		{npyFile("<f4", "False", "1, 1, 1", "\x00\x00\xc0\x7f"), "not finite", "not finite"},
 		{idxImages, "[0.003921569 0.007843138 0.011764706]", "3x1 [1 2 3]"},
 	} {
-		a, err := parseArray("a", strings.NewReader(c.file), int64(len(c.file)))
+		a, err := arrays.Parse("a", strings.NewReader(c.file), int64(len(c.file)))
 		if err != nil {
 			t.Fatal(err)
 		}
-		e := Example{array: a, row: a.rows - 1}
+		e := Example{array: a, row: a.Rows - 1}
 		v, err := e.Vector()
 		if got := fmt.Sprint(v, err); !strings.Contains(got, c.vector) {
 			t.Errorf("got the vector %s, want %s", got, c.vector)
@@ -165,11 +167,11 @@ func FuzzArray(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		a, err := parseArray("array", bytes.NewReader(data), int64(len(data)))
-		for row := 0; err == nil && row < min(a.rows, 3); row++ {
-			_, notLabel := a.label(row)
-			_, notPicture := a.picture(row)
-			_, notVector := a.vector(row)
+		a, err := arrays.Parse("array", bytes.NewReader(data), int64(len(data)))
+		for row := 0; err == nil && row < min(a.Rows, 3); row++ {
+			_, notLabel := a.Label(row)
+			_, notPicture := a.Picture(row)
+			_, notVector := a.Vector(row)
 			err = errors.Join(notLabel, notPicture, notVector)
 		}
 		if err != nil && !strings.HasPrefix(err.Error(), "array:") {
@@ -185,8 +187,8 @@ func FuzzCIFAR(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if m, err := a.picture(a.rows - 1); err != nil || len(m.Pix) != cifarPixels || len(labels[0]) != a.rows {
-			t.Fatalf("%d rows, %d labels: %v", a.rows, len(labels[0]), err)
+		if m, err := a.Picture(a.Rows - 1); err != nil || len(m.Pix) != cifarPixels || len(labels[0]) != a.Rows {
+			t.Fatalf("%d rows, %d labels: %v", a.Rows, len(labels[0]), err)
 		}
 	})
 }

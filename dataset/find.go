@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/hierdet/hdet/dataset/internal/formats"
 	"github.com/hierdet/hdet/internal/filetree"
 )
 
@@ -46,7 +47,7 @@ func folded(name string) string {
 
 // stem drops the extension of a picture or of a label file. Other dots are part of the name.
 func stem(name string) string {
-	if filetree.IsPicture(name) || hasExt(name, ".xml", ".json", ".txt", ".csv") {
+	if filetree.IsPicture(name) || formats.HasExt(name, ".xml", ".json", ".txt", ".csv") {
 		return strings.TrimSuffix(name, path.Ext(name))
 	}
 	return name

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hierdet/hdet/dataset/internal/arrays"
+	"github.com/hierdet/hdet/dataset/internal/formats"
 	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/textfile"
 )
@@ -20,7 +22,7 @@ func pathFrom(root, file string) string {
 // folderShelves lists a set that has a folder, or a file, for each class.
 func folderShelves(root string, files []string) (shelves []shelf) {
 	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		return !filetree.IsPicture(file) && !hasExt(file, ".npy", ".bvh", ".amc")
+		return !filetree.IsPicture(file) && !formats.HasExt(file, ".npy", ".bvh", ".amc")
 	})
 	parts := make([][]string, len(files))
 	for i, file := range files {
@@ -40,19 +42,19 @@ func folderShelves(root string, files []string) (shelves []shelf) {
 			class, group = path.Join(rest[:n-1]...), path.Join(rest[:n-2]...)
 		}
 		class, group = cmp.Or(textfile.Name(class), class), textfile.Name(group)
-		sh.read = func(add func(string, string, *array, int)) error {
-			if !hasExt(file, ".npy") {
+		sh.read = func(add func(string, string, *arrays.Array, int)) error {
+			if !formats.HasExt(file, ".npy") {
 				add(class, group, nil, 0)
 				return nil
 			}
-			a, err := readArray(file)
+			a, err := arrays.Read(file)
 			if err != nil {
 				return err
 			}
-			if len(a.shape) == 0 { // one vector
-				a.shape, a.rows = []int{a.rows}, min(a.rows, 1)
+			if len(a.Shape) == 0 { // one vector
+				a.Shape, a.Rows = []int{a.Rows}, min(a.Rows, 1)
 			}
-			for row := range a.rows {
+			for row := range a.Rows {
 				add(class, group, a, row)
 			}
 			return nil

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/hierdet/hdet/dataset/internal/formats"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/matfile"
 	"github.com/hierdet/hdet/internal/matfile/mattest"
@@ -253,10 +254,10 @@ func TestRenamingMergesAndRemoves(t *testing.T) {
 	if wantSet(t, d, "a.jpg pet{10 20 30 15} pet{10 20 30 15}", `no class is named "emu"`); len(d.Classes) != 1 {
 		t.Errorf("got the classes %q", d.Classes)
 	}
-	if got, err := parseRenames("f", []byte("To,note,From\npet,,cat\n")); err != nil || len(got) != 1 || got["cat"] != "pet" {
+	if got, err := formats.ParseRenames("f", []byte("To,note,From\npet,,cat\n")); err != nil || len(got) != 1 || got["cat"] != "pet" {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if _, err := parseRenames("f", []byte("a,b\na,c\n")); err == nil || !strings.Contains(err.Error(), `f:2: "a" is renamed both`) {
+	if _, err := formats.ParseRenames("f", []byte("a,b\na,c\n")); err == nil || !strings.Contains(err.Error(), `f:2: "a" is renamed both`) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -292,34 +293,34 @@ func TestSevenRealLabellingsAgree(t *testing.T) {
 }
 
 func FuzzCVAT(f *testing.F) {
-	fuzzReader(f, readCVAT, oneCat["cvat"]["annotations.xml"], cvat(`<polygon label="a" points="1,2;3,4"/><ellipse cx="1" cy="2" rx="3" ry="4" rotation="5"/>`),
+	fuzzReader(f, formats.ReadCVAT, oneCat["cvat"]["annotations.xml"], cvat(`<polygon label="a" points="1,2;3,4"/><ellipse cx="1" cy="2" rx="3" ry="4" rotation="5"/>`),
 		`<annotations><track label="cat"><mask frame="3" left="1" top="2" width="4" height="3"><attribute name="ignore">1</attribute></mask></track></annotations>`)
 }
 
 func FuzzLabelmeJSON(f *testing.F) {
-	fuzzReader(f, readLabelmeJSON, oneCat["labelme-json"]["a.json"], labelme(`{"points": [[1, 2], [3, 4]], "group_id": 1}, {"points": [[1, 2], [3, 4]], "shape_type": "circle"}`))
+	fuzzReader(f, formats.ReadLabelmeJSON, oneCat["labelme-json"]["a.json"], labelme(`{"points": [[1, 2], [3, 4]], "group_id": 1}, {"points": [[1, 2], [3, 4]], "shape_type": "circle"}`))
 }
 
 func FuzzLabelStudio(f *testing.F) {
-	fuzzReader(f, fromText(readLabelStudio), studio(studioBox(`"x": 50, "y": 25, "width": 30, "height": 25, "rotation": 90`)),
+	fuzzReader(f, fromText(formats.ReadLabelStudio), studio(studioBox(`"x": 50, "y": 25, "width": 30, "height": 25, "rotation": 90`)),
 		`[{"image": "a.jpg", "label": [{"points": [[1, 2], [3, 4]]}, {"x": 1, "y": 2, "radiusX": 3, "radiusY": 4}]}]`)
 }
 
 func FuzzYOLO(f *testing.F) {
-	fuzzReader(f, new(yoloConfig).read, yoloCat, "1;0,1;0,2;0,3;0,4;0,5;0,6\n# note")
+	fuzzReader(f, new(formats.YOLOConfig).Read, yoloCat, "1;0,1;0,2;0,3;0,4;0,5;0,6\n# note")
 }
 
 func FuzzTable(f *testing.F) {
-	fuzzReader(f, readTable, oneCat["csv"]["l.csv"], oneCat["open-images"]["l.csv"], "title\na.jpg;cat;1,5;2;3;4\n")
+	fuzzReader(f, formats.ReadTable, oneCat["csv"]["l.csv"], oneCat["open-images"]["l.csv"], "title\na.jpg;cat;1,5;2;3;4\n")
 }
 
 func FuzzSUN09(f *testing.F) {
-	fuzzBytes(f, func(file string, data []byte) (*sheet, error) {
+	fuzzBytes(f, func(file string, data []byte) (*formats.Sheet, error) {
 		variables, err := matfile.Parse(data)
 		if err != nil {
-			return nil, flaw(file, 0, "%w", err)
+			return nil, formats.Flaw(file, 0, "%w", err)
 		}
-		return sun09Sheet(file, variables)
+		return formats.SUN09Sheet(file, variables)
 	}, string(sun09File(false)), string(sun09File(true)))
 }
 
@@ -327,9 +328,9 @@ func FuzzYOLOConfig(f *testing.F) {
 	f.Add("train: [a, b]\nval: &v c\ntest: *v\nnames:\n  0: cat\n  2: 'no'\n")
 	f.Add("names: [a, b]\nkpt_shape: [17, 3]\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, parse := range []func(string, []byte) (*yoloConfig, error){parseNames, parseDataYAML} {
+		for _, parse := range []func(string, []byte) (*formats.YOLOConfig, error){formats.ParseNames, formats.ParseDataYAML} {
 			c, err := parse("config", []byte(text))
-			if err != nil && !strings.HasPrefix(err.Error(), "config:") || err == nil && slices.Contains(slices.Collect(maps.Values(c.names)), "") {
+			if err != nil && !strings.HasPrefix(err.Error(), "config:") || err == nil && slices.Contains(slices.Collect(maps.Values(c.Names)), "") {
 				t.Fatalf("got %+v, %v", c, err)
 			}
 		}
@@ -339,7 +340,7 @@ func FuzzYOLOConfig(f *testing.F) {
 func FuzzRenames(f *testing.F) {
 	f.Add("from,to\n\"a, b\",c\nd,\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		renames, err := parseRenames("table", []byte(text))
+		renames, err := formats.ParseRenames("table", []byte(text))
 		if _, unnamed := renames[""]; err != nil && !strings.HasPrefix(err.Error(), "table:") || unnamed {
 			t.Fatalf("got %q, %v", renames, err)
 		}

@@ -10,20 +10,26 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hierdet/hdet/dataset/internal/formats"
 	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/parallel"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
-func (b *builder) take(s *sheet) {
-	b.set.Format = cmp.Or(b.set.Format, s.format)
-	b.set.Problems = append(b.set.Problems, s.problems...)
-	b.categories = append(b.categories, s.categories...)
-	if b.addStrays = b.addStrays || s.partial; b.records == nil {
-		b.records = s.records
-	} else {
-		b.records = append(b.records, s.records...)
+// take adds a sheet to the set, and returns the new records.
+func (b *builder) take(s *formats.Sheet) []record {
+	b.set.Format = cmp.Or(b.set.Format, s.Format)
+	for _, p := range s.Problems {
+		b.set.Problems = append(b.set.Problems, Problem{File: p.File, Line: p.Line, Message: p.Message, Action: p.Action})
 	}
+	b.categories = append(b.categories, s.Categories...)
+	b.addStrays = b.addStrays || s.Partial
+	from := len(b.records)
+	b.records = slices.Grow(b.records, len(s.Records))
+	for _, r := range s.Records {
+		b.records = append(b.records, record{Record: r})
+	}
+	return b.records[from:]
 }
 
 // gatherFiles reads the chosen split of a set whose label files each list many pictures.
@@ -45,14 +51,14 @@ func (b *builder) gatherFiles(ctx context.Context) error {
 		has = slices.Sorted(maps.Keys(b.survey.lists))
 	}
 	// A set's only file may itself say which split each picture is in.
-	var only *sheet
+	var only *formats.Sheet
 	var inner []string
 	var err error
 	if len(b.survey.labels) == 1 {
-		if only, err = b.survey.format.read(b.survey.labels[0]); err != nil {
+		if only, err = b.survey.format.Read(b.survey.labels[0]); err != nil {
 			return err
 		}
-		if inner = only.splits(); len(inner) > 0 {
+		if inner = only.Splits(); len(inner) > 0 {
 			has, listed, bySplit = inner, false, map[string][]string{"": b.survey.labels}
 		}
 	}
@@ -61,7 +67,7 @@ func (b *builder) gatherFiles(ctx context.Context) error {
 		return err
 	}
 	if len(inner) > 0 && b.choice.split != "" {
-		only.records = slices.DeleteFunc(only.records, func(r record) bool { return r.split != b.choice.split })
+		only.Records = slices.DeleteFunc(only.Records, func(r formats.Record) bool { return r.Split != b.choice.split })
 	}
 	if b.choice.split == "" && bySplit["trainval"] != nil {
 		delete(bySplit, "train")
@@ -77,23 +83,22 @@ func (b *builder) gatherFiles(ctx context.Context) error {
 		}
 		s := only
 		if s == nil {
-			s, err = b.survey.format.read(files[0])
+			s, err = b.survey.format.Read(files[0])
 		}
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
-		dirs := nearFile(files[0], b.opts.Images)
-		for i := range s.records {
-			r := &s.records[i]
-			ref := slashed(r.ref)
-			if r.name = portable(ref); r.folder != "" && !isAbsolute(ref) {
-				ref = path.Join(slashed(r.folder), ref)
+		dirs, added := nearFile(files[0], b.opts.Images), b.take(s)
+		for i := range added {
+			r := &added[i]
+			ref := slashed(r.Ref)
+			if r.name = portable(ref); r.Folder != "" && !isAbsolute(ref) {
+				ref = path.Join(slashed(r.Folder), ref)
 			}
-			if r.search = []lookup{{ref, dirs}}; r.otherRef != "" {
-				r.search = append(r.search, lookup{r.otherRef, dirs})
+			if r.search = []lookup{{ref, dirs}}; r.OtherRef != "" {
+				r.search = append(r.search, lookup{r.OtherRef, dirs})
 			}
 		}
-		b.take(s)
 	}
 	if listed && b.choice.split != "" {
 		return b.keepListed()
@@ -101,22 +106,11 @@ func (b *builder) gatherFiles(ctx context.Context) error {
 	return nil
 }
 
-// splits returns the splits that a sheet's records are in.
-func (s *sheet) splits() (has []string) {
-	for i := range s.records {
-		if split := s.records[i].split; split != "" && !slices.Contains(has, split) {
-			has = append(has, split)
-		}
-	}
-	slices.Sort(has)
-	return has
-}
-
 // keepListed keeps the records that the chosen split's list names.
 func (b *builder) keepListed() error {
 	refs := make([]string, len(b.records))
 	for i, r := range b.records {
-		refs[i] = r.ref
+		refs[i] = r.Ref
 	}
 	kept, missing, err := readList(b.survey.lists[b.choice.split], refs)
 	if err != nil {
@@ -126,7 +120,7 @@ func (b *builder) keepListed() error {
 	for _, ref := range kept {
 		wanted[ref] = true
 	}
-	b.records = slices.DeleteFunc(b.records, func(r record) bool { return !wanted[r.ref] })
+	b.records = slices.DeleteFunc(b.records, func(r record) bool { return !wanted[r.Ref] })
 	b.addUnlabelled(missing)
 	return nil
 }
@@ -166,10 +160,10 @@ func readList(list string, paths []string) (named []string, missing []record, er
 		case len(e.matches) == 0 || e.dropped > leastDropped && !isAbsolute(slashed(e.ref)):
 			if ref := slashed(e.ref); !seenMissing[ref] {
 				seenMissing[ref] = true
-				missing = append(missing, record{file: list, line: e.line, ref: ref})
+				missing = append(missing, record{Record: formats.Record{File: list, Line: e.line, Ref: ref}})
 			}
 		case len(e.matches) > 1:
-			return nil, nil, flaw(list, e.line, "%q could be %s or %s; write its folder too", e.ref, e.matches[0], e.matches[1])
+			return nil, nil, formats.Flaw(list, e.line, "%q could be %s or %s; write its folder too", e.ref, e.matches[0], e.matches[1])
 		case !seen[e.matches[0]]:
 			seen[e.matches[0]] = true
 			named = append(named, e.matches[0])
@@ -194,7 +188,7 @@ func topmost(files []string, tail string) []string {
 func (b *builder) addUnlabelled(records []record) {
 	dirs := []string{b.opts.Images}
 	if b.opts.Images == "" && len(records) > 0 {
-		home := filepath.Dir(records[0].file)
+		home := filepath.Dir(records[0].File)
 		dirs = []string{b.survey.root}
 		for _, folder := range pictureFolders() {
 			dirs = append(dirs, filepath.Join(b.survey.root, folder), filepath.Join(home, folder))
@@ -205,7 +199,7 @@ func (b *builder) addUnlabelled(records []record) {
 		dirs = existing(dirs)
 	}
 	for _, r := range records {
-		r.unlabelled, r.name, r.search = true, portable(r.ref), []lookup{{r.ref, dirs}}
+		r.Unlabelled, r.name, r.search = true, portable(r.Ref), []lookup{{r.Ref, dirs}}
 		b.records = append(b.records, r)
 	}
 }
@@ -216,9 +210,9 @@ func (b *builder) gatherAnnotations(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sheets, errs := make([]*sheet, len(files)), make([]error, len(files))
+	sheets, errs := make([]*formats.Sheet, len(files)), make([]error, len(files))
 	if err := parallel.For(ctx, b.opts.Jobs, len(files), func(_, i int) error {
-		sheets[i], errs[i] = b.survey.format.read(files[i])
+		sheets[i], errs[i] = b.survey.format.Read(files[i])
 		return nil
 	}); err != nil {
 		return err
@@ -234,36 +228,34 @@ func (b *builder) gatherAnnotations(ctx context.Context) error {
 	var dirs []string
 	for i, file := range files {
 		if errs[i] != nil {
-			sheets[i] = &sheet{
-				records:  []record{{file: file, unlabelled: true, broken: true}},
-				problems: []Problem{unreadable(file, errs[i], "label file not used")},
-			}
+			sheets[i] = &formats.Sheet{Records: []formats.Record{{File: file, Unlabelled: true}}}
+			b.set.Problems = append(b.set.Problems, unreadable(file, errs[i], "label file not used"))
 		}
 		if filepath.Dir(file) != dir {
 			dir = filepath.Dir(file)
 			dirs, below = nearAnnotation(b.survey.root, dir, b.opts.Images)
 		}
-		r := &sheets[i].records[0]
+		r := &b.take(sheets[i])[0]
+		r.broken = errs[i] != nil
 		own := stem(filepath.Base(file))
 		r.name = path.Join(filepath.ToSlash(below), own)
 		// Tools pair files by name, and <filename> goes stale when they are renamed.
-		declared := path.Base(slashed(r.ref))
+		declared := path.Base(slashed(r.Ref))
 		if filetree.IsPicture(declared) && folded(stem(declared)) == folded(own) {
 			own = declared
 		}
 		r.search = []lookup{{own, dirs}}
 		// A picture that has a label file of its own cannot stand in for a missing one.
 		owner := owners[folded(filepath.Join(dir, stem(declared)))]
-		if ref := slashed(r.ref); r.ref != "" && (owner == "" || owner == file) {
+		if ref := slashed(r.Ref); r.Ref != "" && (owner == "" || owner == file) {
 			if stem(ref) != ref && !filetree.IsPicture(ref) {
 				ref = stem(ref) // some scripts write the label file's own name
 			}
-			if r.folder != "" && !isAbsolute(ref) {
-				ref = path.Join(slashed(r.folder), ref)
+			if r.Folder != "" && !isAbsolute(ref) {
+				ref = path.Join(slashed(r.Folder), ref)
 			}
 			r.search = append(r.search, lookup{ref, dirs})
 		}
-		b.take(sheets[i])
 	}
 	b.set.Format = cmp.Or(b.set.Format, "voc")
 	b.addUnlabelled(missing)

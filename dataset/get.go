@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hierdet/hdet/dataset/internal/formats"
 	"github.com/hierdet/hdet/internal/download"
 )
 
@@ -108,7 +109,7 @@ func (g *getter) redirect(archives []archive) ([]archive, error) {
 			return nil, err
 		}
 		last = path.Base(u.Path)
-		isFile = hasExt(last, ".tar", ".gz", ".tgz", ".zip")
+		isFile = formats.HasExt(last, ".tar", ".gz", ".tgz", ".zip")
 		join = func(parts ...string) string { return u.JoinPath(parts...).String() }
 	} else if _, err := os.Stat(local); err != nil {
 		return nil, fmt.Errorf("%s is neither an http(s) URL nor a file or folder", g.URL)

@@ -6,13 +6,16 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/hierdet/hdet/dataset/internal/arrays"
+	"github.com/hierdet/hdet/dataset/internal/formats"
 )
 
 // benchmarks/limits times such refusals under a memory cap.
 func TestEachLimitIsNamed(t *testing.T) {
 	deep := strings.Repeat("[", 201) + strings.Repeat("]", 201)
 	var names, rows strings.Builder
-	for i := range maxClasses + 1 {
+	for i := range formats.MaxClasses + 1 {
 		fmt.Fprintf(&names, "c%d\n", i)
 		fmt.Fprintf(&rows, "a.jpg,c%d,1,2,30,40\n", i)
 	}
@@ -29,7 +32,7 @@ func TestEachLimitIsNamed(t *testing.T) {
 		wantError(t, photo.with(c.set).write(t), Options{}, c.want)
 	}
 	huge := npyFile("<f4", "False", "100000, 100000", "")
-	if _, err := parseArray("a.npy", strings.NewReader(huge), 1<<40); err == nil || !strings.Contains(err.Error(), "limit of 4 GiB") {
+	if _, err := arrays.Parse("a.npy", strings.NewReader(huge), 1<<40); err == nil || !strings.Contains(err.Error(), "limit of 4 GiB") {
 		t.Errorf("got %v", err)
 	}
 	root := files{"l.json": coco("a.jpg")}.write(t)

@@ -78,7 +78,7 @@ func Open(ctx context.Context, nameOrPath string, opts Options) (*Dataset, error
 	}
 	b := &builder{survey: s, opts: opts, categories: s.categories, set: &Dataset{Name: baseName(path), Path: path, Problems: s.problems}}
 	gather := b.gatherFiles
-	if s.format.perPicture {
+	if s.format.PerPicture {
 		gather = b.gatherAnnotations
 	}
 	if err := gather(ctx); err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hierdet/hdet/dataset/internal/formats"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/textfile"
 )
@@ -88,16 +89,16 @@ func TestARealSetInSUNsLayout(t *testing.T) {
 
 // fuzzReader checks that a reader names the file in its errors, and that whatever it
 // accepts ends as boxes inside the picture.
-func fuzzReader(f *testing.F, read func(string, []byte) (*sheet, error), seeds ...string) {
-	fuzzBytes(f, func(file string, data []byte) (*sheet, error) { return read(file, textfile.Decode(data)) }, seeds...)
+func fuzzReader(f *testing.F, read func(string, []byte) (*formats.Sheet, error), seeds ...string) {
+	fuzzBytes(f, func(file string, data []byte) (*formats.Sheet, error) { return read(file, textfile.Decode(data)) }, seeds...)
 }
 
-func fuzzBytes(f *testing.F, read func(string, []byte) (*sheet, error), seeds ...string) {
+func fuzzBytes(f *testing.F, read func(string, []byte) (*formats.Sheet, error), seeds ...string) {
 	for _, seed := range seeds {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		recognise(data)
+		formats.Recognise(data)
 		s, err := read("labels", data)
 		if err != nil {
 			if !strings.HasPrefix(err.Error(), "labels:") {
@@ -105,10 +106,10 @@ func fuzzBytes(f *testing.F, read func(string, []byte) (*sheet, error), seeds ..
 			}
 			return
 		}
-		for _, r := range s.records {
+		for _, r := range s.Records {
 			var it Item
 			it.Width, it.Height = 100, 60
-			place(&it, &r, nil)
+			place(&it, &record{Record: r}, nil)
 			for _, o := range it.Objects {
 				if inside := o.Box.Intersect(imaging.Box{W: 100, H: 60}); !(o.Box.Area()-inside.Area() < 1e-6) || !o.Ignore && !(inside.Area() > 0) {
 					t.Fatalf("got %+v", o)
@@ -119,8 +120,8 @@ func fuzzBytes(f *testing.F, read func(string, []byte) (*sheet, error), seeds ..
 }
 
 // fromText lets a reader that walks JSON be given text.
-func fromText(read func(string, *textfile.JSON) (*sheet, error)) func(string, []byte) (*sheet, error) {
-	return func(file string, text []byte) (*sheet, error) {
+func fromText(read func(string, *textfile.JSON) (*formats.Sheet, error)) func(string, []byte) (*formats.Sheet, error) {
+	return func(file string, text []byte) (*formats.Sheet, error) {
 		j, err := textfile.NewJSON(file, text)
 		if err != nil {
 			return nil, err
@@ -130,15 +131,15 @@ func fromText(read func(string, *textfile.JSON) (*sheet, error)) func(string, []
 }
 
 func FuzzCOCO(f *testing.F) {
-	fuzzReader(f, fromText(readCOCO), coco("a.jpg", "b.jpg"), oneAnnotation(`"segmentation": [[1, 2, "3,5", 400]], "iscrowd": 1`)["l.json"])
+	fuzzReader(f, fromText(formats.ReadCOCO), coco("a.jpg", "b.jpg"), oneAnnotation(`"segmentation": [[1, 2, "3,5", 400]], "iscrowd": 1`)["l.json"])
 }
 
 func FuzzAnnotation(f *testing.F) {
-	fuzzReader(f, readAnnotation, voc("a.jpg"), annotation(labelMeCat))
+	fuzzReader(f, formats.ReadAnnotation, voc("a.jpg"), annotation(labelMeCat))
 }
 
 func FuzzImglab(f *testing.F) {
-	fuzzReader(f, readImglab, imglabCat)
+	fuzzReader(f, formats.ReadImglab, imglabCat)
 }
 
 func FuzzList(f *testing.F) {

@@ -1,6 +1,9 @@
 package dataset
 
-import "github.com/hierdet/hdet/imaging"
+import (
+	"github.com/hierdet/hdet/dataset/internal/formats"
+	"github.com/hierdet/hdet/imaging"
+)
 
 // smallestSide is that of the boxes that the trainer learns from.
 const smallestSide = 3
@@ -15,18 +18,18 @@ func measure(it *Item, r *record, frame Frame) (problems []Problem) {
 		return []Problem{unreadable(it.Path, it.err, "picture not used")}
 	}
 	note := func(action, format string, args ...any) {
-		problems = append(problems, problem(r.file, r.line, action, format, args...))
+		problems = append(problems, problem(r.File, r.Line, action, format, args...))
 	}
 	it.Width, it.Height = header.Width, header.Height
 	turned := header.Orientation >= 5
-	fitsStored := turned && r.width == it.Height && r.height == it.Width && r.width != r.height
+	fitsStored := turned && r.Width == it.Height && r.Height == it.Width && r.Width != r.Height
 	if it.Stored = frame == FrameStored || fitsStored && frame != FrameUpright; it.Stored && turned {
 		it.Width, it.Height = it.Height, it.Width
 	}
 	if fitsStored && it.Stored && frame != FrameStored {
 		note("EXIF rotation not applied", "the size declared for %s fits it only as stored", it.Name)
-	} else if (r.width != 0 || r.height != 0) && (r.width != it.Width || r.height != it.Height) {
-		note("the picture's own size used", "%s is %d x %d, not %d x %d as declared", it.Name, it.Width, it.Height, r.width, r.height)
+	} else if (r.Width != 0 || r.Height != 0) && (r.Width != it.Width || r.Height != it.Height) {
+		note("the picture's own size used", "%s is %d x %d, not %d x %d as declared", it.Name, it.Width, it.Height, r.Width, r.Height)
 	}
 	if it.Unlabelled && !r.broken {
 		note("unlabelled picture neither mined nor scored", "%s has no labels", it.Name)
@@ -40,21 +43,21 @@ func measure(it *Item, r *record, frame Frame) (problems []Problem) {
 // place gives an item its objects, repaired and in pixels.
 func place(it *Item, r *record, classOf map[string]int) (problems []Problem) {
 	bounds := imaging.Box{W: float64(it.Width), H: float64(it.Height)}
-	if r.fractions && bounds.Area() == 0 {
+	if r.Fractions && bounds.Area() == 0 {
 		it.Unlabelled = true // its picture has been reported, and fractions of it mean nothing
 		return nil
 	}
-	it.Objects = make([]Object, 0, len(r.labels))
-	for _, l := range r.labels {
+	it.Objects = make([]Object, 0, len(r.Labels))
+	for _, l := range r.Labels {
 		note := func(action, flaw string, args ...any) {
-			problems = append(problems, problem(r.file, l.line, action, "a box of %q "+flaw, append([]any{l.class}, args...)...))
+			problems = append(problems, problem(r.File, l.Line, action, "a box of %q "+flaw, append([]any{l.Class}, args...)...))
 		}
-		o := l.Object
-		if o.Class = classOf[l.class]; r.fractions {
+		o := Object{Class: classOf[l.Class], Box: l.Box, Ignore: l.Ignore, Crowd: l.Crowd, Truncated: l.Truncated, Area: l.Area}
+		if r.Fractions {
 			o.Box = o.Box.Scale(bounds.W, bounds.H)
 		}
 		if o.Box.W < 0 || o.Box.H < 0 {
-			o.Box = corners(o.Box.X, o.Box.Y, o.Box.X+o.Box.W, o.Box.Y+o.Box.H)
+			o.Box = formats.Corners(o.Box.X, o.Box.Y, o.Box.X+o.Box.W, o.Box.Y+o.Box.H)
 			note("corners sorted", "in %s has a negative size", it.Name)
 		}
 		over := max(-o.Box.X, -o.Box.Y, o.Box.X+o.Box.W-bounds.W, o.Box.Y+o.Box.H-bounds.H)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hierdet/hdet/dataset/internal/formats"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/textfile"
 )
@@ -52,12 +53,12 @@ func (d *Dataset) ReadResults(path string, opts ResultOptions) (results *Results
 }
 
 func (d *Dataset) readResults(file string, j *textfile.JSON, opts ResultOptions) (*Results, error) {
-	r := newCOCOReader(file, j)
+	r := formats.NewCOCOReader(file, j)
 	var err error
 	if j.Kind() != '{' {
-		err = j.List(r.entry)
-	} else if err = r.document(); err == nil && !r.keys["annotations"] {
-		err = flaw(file, 0, `not COCO results: expected a list, or a file with "annotations"; `+"`hdet detect --format coco` writes one")
+		err = j.List(r.Entry)
+	} else if err = r.Document(); err == nil && !r.Keys["annotations"] {
+		err = formats.Flaw(file, 0, `not COCO results: expected a list, or a file with "annotations"; `+"`hdet detect --format coco` writes one")
 	}
 	if err != nil {
 		return nil, err
@@ -65,37 +66,37 @@ func (d *Dataset) readResults(file string, j *textfile.JSON, opts ResultOptions)
 	join := newResultJoin(d, r)
 	results := &Results{Found: make([][]Detection, len(d.Items))}
 	counts := make([]int, len(d.Items))
-	for _, block := range r.entries {
+	for _, block := range r.Entries {
 		for i := range block {
 			e := &block[i]
-			if !e.hasScore {
-				return nil, flaw(file, int(e.line), `a detection has no "score"; is this a file of labels?`)
+			if !e.HasScore {
+				return nil, formats.Flaw(file, int(e.Line), `a detection has no "score"; is this a file of labels?`)
 			}
-			picture, class := join.picture(e.image), join.class(e.category)
+			picture, class := join.picture(e.Image), join.class(e.Category)
 			err := picture.err
 			if err == nil {
 				err = class.err
 			}
 			switch {
 			case err == nil && class.at >= 0:
-				e.image, e.category = int32(picture.at), int32(class.at)
+				e.Image, e.Category = int32(picture.at), int32(class.at)
 				counts[picture.at]++
 				continue
 			case opts.SkipUnknown && errors.Is(err, ErrNotInSet):
 				results.Skipped++
 			case err != nil:
-				return nil, flaw(file, int(e.line), "%w", err)
+				return nil, formats.Flaw(file, int(e.Line), "%w", err)
 			}
-			e.image = -1
+			e.Image = -1
 		}
 	}
 	for i, n := range counts {
 		results.Found[i] = slices.Grow(results.Found[i], n)
 	}
-	for _, block := range r.entries {
+	for _, block := range r.Entries {
 		for _, e := range block {
-			if e.image >= 0 {
-				results.Found[e.image] = append(results.Found[e.image], Detection{d.Classes[e.category], e.score, e.box})
+			if e.Image >= 0 {
+				results.Found[e.Image] = append(results.Found[e.Image], Detection{d.Classes[e.Category], e.Score, e.Box})
 			}
 		}
 	}
@@ -112,7 +113,7 @@ type joined struct {
 // resultJoin looks up each of the file's ids once.
 type resultJoin struct {
 	set               *Dataset
-	file              *cocoReader
+	file              *formats.COCOReader
 	pictures, classes []*joined // by the numbers of the file's ids
 	byID              bool
 
@@ -120,9 +121,9 @@ type resultJoin struct {
 	names                                        pathIndex
 }
 
-func newResultJoin(d *Dataset, r *cocoReader) *resultJoin {
+func newResultJoin(d *Dataset, r *formats.COCOReader) *resultJoin {
 	j := &resultJoin{
-		set: d, file: r, pictures: make([]*joined, len(r.imageIDs.ids)), classes: make([]*joined, len(r.categoryIDs.ids)),
+		set: d, file: r, pictures: make([]*joined, len(r.ImageIDs.IDs)), classes: make([]*joined, len(r.CategoryIDs.IDs)),
 		itemByID: map[string]int{}, itemByName: map[string]int{}, classByID: map[string]int{}, classByName: map[string]int{},
 	}
 	for i := range d.Items {
@@ -146,21 +147,21 @@ func (j *resultJoin) picture(n int32) *joined {
 }
 
 func (j *resultJoin) findPicture(n int32) (int, error) {
-	id, name := j.file.imageIDs.ids[n], j.file.fileNames[n]
-	if at, listed := j.file.images[n]; listed {
-		name = j.file.sheet.records[at].ref
-	} else if len(j.file.images) > 0 {
+	id, name := j.file.ImageIDs.IDs[n], j.file.FileNames[n]
+	if at, listed := j.file.Images[n]; listed {
+		name = j.file.Sheet.Records[at].Ref
+	} else if len(j.file.Images) > 0 {
 		return 0, fmt.Errorf(`a detection has the image_id %s, which the file's "images" does not list`, id)
 	}
 	what := fmt.Sprintf("the picture %q", name)
 	if name == "" {
 		// Ids that hdet made up count for less than a name.
-		at, known := j.itemByID[id.key()]
+		at, known := j.itemByID[id.Key()]
 		if known && (j.set.Format == "coco" || id[0] != '"') {
 			j.byID = true
 			return at, nil
 		}
-		if name, what = id.key(), "the image_id "+string(id); id[0] != '"' {
+		if name, what = id.Key(), "the image_id "+string(id); id[0] != '"' {
 			return 0, fmt.Errorf("%s is %w", what, ErrNotInSet)
 		}
 	}
@@ -197,21 +198,21 @@ func (j *resultJoin) class(n int32) *joined {
 }
 
 func (j *resultJoin) findClass(n int32) (int, error) {
-	id := j.file.categoryIDs.ids[n]
-	name, listed := j.file.classes[n]
-	if !listed && len(j.file.classes) > 0 {
+	id := j.file.CategoryIDs.IDs[n]
+	name, listed := j.file.Classes[n]
+	if !listed && len(j.file.Classes) > 0 {
 		return 0, fmt.Errorf(`a detection has the category_id %s, which the file's "categories" does not list`, id)
 	}
 	if !listed {
-		name = textfile.Name(j.file.classNames[n])
+		name = textfile.Name(j.file.ClassNames[n])
 	}
 	if at, known := j.classByName[name]; known {
 		return at, nil
 	}
 	if name == "" {
 		j.byID = true
-		if name = j.set.formerIDs[id.key()]; name == "" {
-			if at, known := j.classByID[id.key()]; known {
+		if name = j.set.formerIDs[id.Key()]; name == "" {
+			if at, known := j.classByID[id.Key()]; known {
 				return at, nil
 			}
 			return 0, fmt.Errorf("the category_id %s is %w", id, ErrNotInSet)

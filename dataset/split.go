@@ -8,28 +8,15 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-)
 
-// splitNamed returns the usual name of a split, or "" if word names none.
-func splitNamed(word string) string {
-	switch strings.ToLower(word) {
-	case "train", "training":
-		return "train"
-	case "val", "valid", "validation":
-		return "val"
-	case "test", "testing":
-		return "test"
-	case "trainval":
-		return "trainval"
-	}
-	return ""
-}
+	"github.com/hierdet/hdet/dataset/internal/formats"
+)
 
 // splitIn returns the split that a name such as instances_train2017 mentions last.
 func splitIn(name string) string {
 	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
 	for _, word := range slices.Backward(words) {
-		if split := splitNamed(word); split != "" {
+		if split := formats.SplitNamed(word); split != "" {
 			return split
 		}
 	}
@@ -38,7 +25,7 @@ func splitIn(name string) string {
 
 // splitOfFolder returns the split that a folder such as valid or train2017 is named after.
 func splitOfFolder(name string) string {
-	return splitNamed(strings.TrimRight(name, "0123456789"))
+	return formats.SplitNamed(strings.TrimRight(name, "0123456789"))
 }
 
 // splitOfFile returns the split that a label file, or else its folder, is named after.
@@ -69,7 +56,7 @@ type choice struct {
 // choose applies the rules of [Options] to a set that has the given splits.
 func choose(path string, has []string, opts Options) (choice, error) {
 	want := opts.Split
-	if usual := splitNamed(want); usual != "" {
+	if usual := formats.SplitNamed(want); usual != "" {
 		want = usual
 	}
 	switch {

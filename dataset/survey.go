@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hierdet/hdet/dataset/internal/formats"
 	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/parallel"
 	"github.com/hierdet/hdet/internal/textfile"
@@ -17,44 +18,44 @@ import (
 // A survey is what a set's folder holds.
 type survey struct {
 	root       string // the folder, or the folder of the file
-	format     format
+	format     formats.Format
 	labels     []string            // the label files
 	lists      map[string]string   // train.txt and the like, by split
 	splits     map[string][]string // label files by split, where a data.yaml says so
-	categories []category          // where they are declared apart from the labels
+	categories []formats.Category  // where they are declared apart from the labels
 	pictures   []string
 	problems   []Problem
 }
 
 // ErrNoLabels is wrapped by the error of [Open] for a place that holds no labelled boxes.
-var ErrNoLabels = errors.New(formatsRead)
+var ErrNoLabels = errors.New(formats.Supported)
 
 func surveyFile(ctx context.Context, path string, jobs int) (*survey, error) {
-	if isYAML(path) {
-		c, err := readYOLOConfig(path)
+	if formats.IsYAML(path) {
+		c, err := formats.ReadYOLOConfig(path)
 		if err != nil {
 			return nil, err
 		}
-		if c.names == nil {
+		if c.Names == nil {
 			return nil, fmt.Errorf(`%s: YOLO's data.yaml needs the "names" of its classes`, path)
 		}
-		return surveyFolder(ctx, c.root(), c, jobs)
+		return surveyFolder(ctx, yoloRoot(c), c, jobs)
 	}
-	found, err := recogniseFile(path)
+	found, err := formats.RecogniseFile(path)
 	switch {
 	case err != nil:
 		return nil, err
 	case isEmpty(path):
 		return nil, fmt.Errorf("%s: the file is empty", path)
-	case found.name == "" && hasExt(path, ".csv", ".tsv"):
-		found.read = whole(readTable) // which says what is missing
-	case found.name == "":
+	case found.Name == "" && formats.HasExt(path, ".csv", ".tsv"):
+		found.Read = formats.Whole(formats.ReadTable) // which says what is missing
+	case found.Name == "":
 		return nil, fmt.Errorf("%s: not a label file; %w", path, ErrNoLabels)
-	case found.read == nil:
-		return nil, fmt.Errorf("%s: this is %s; %s", path, found.name, formatsRead)
+	case found.Read == nil:
+		return nil, fmt.Errorf("%s: this is %s; %s", path, found.Name, formats.Supported)
 	}
 	s := &survey{root: filepath.Dir(path), format: found, labels: []string{path}, lists: map[string]string{}}
-	if found.name == yoloName {
+	if found.Name == formats.YOLOName {
 		err = s.configureYOLO(nil)
 		s.lists, s.splits = nil, nil
 	}
@@ -62,7 +63,7 @@ func surveyFile(ctx context.Context, path string, jobs int) (*survey, error) {
 }
 
 // surveyFolder finds the label files in and below root. Given a data.yaml, it takes only YOLO's.
-func surveyFolder(ctx context.Context, root string, yolo *yoloConfig, jobs int) (*survey, error) {
+func surveyFolder(ctx context.Context, root string, yolo *formats.YOLOConfig, jobs int) (*survey, error) {
 	files, failed, err := filetree.Files(ctx, root)
 	if err != nil {
 		return nil, err
@@ -76,83 +77,83 @@ func surveyFolder(ctx context.Context, root string, yolo *yoloConfig, jobs int) 
 		switch {
 		case filetree.IsPicture(file):
 			s.pictures = append(s.pictures, file)
-		case hasExt(file, ".txt"):
-			if s.noteList(file); !isNamesFile(file) {
+		case formats.HasExt(file, ".txt"):
+			if s.noteList(file); !formats.IsNamesFile(file) {
 				candidates = append(candidates, file)
 			}
-		case yolo == nil && hasExt(file, ".json", ".xml", ".csv", ".tsv"):
+		case yolo == nil && formats.HasExt(file, ".json", ".xml", ".csv", ".tsv"):
 			candidates = append(candidates, file)
 		}
 	}
 	// SUN09's split comes with the labels that were cleaned for it.
-	if i := slices.IndexFunc(files, isSUN09Split); i >= 0 && yolo == nil {
-		s.format, s.labels, s.lists = format{name: "SUN09", read: readSUN09}, files[i:i+1], nil
+	if i := slices.IndexFunc(files, formats.IsSUN09Split); i >= 0 && yolo == nil {
+		s.format, s.labels, s.lists = formats.SUN09(), files[i:i+1], nil
 		return s, nil
 	}
-	formats, errs := make([]format, len(candidates)), make([]error, len(candidates))
+	kinds, errs := make([]formats.Format, len(candidates)), make([]error, len(candidates))
 	if err := parallel.For(ctx, jobs, len(candidates), func(_, i int) error {
-		formats[i], errs[i] = recogniseFile(candidates[i])
+		kinds[i], errs[i] = formats.RecogniseFile(candidates[i])
 		return nil
 	}); err != nil {
 		return nil, err
 	}
 	// Empty files show no format, but beside a list of classes they are YOLO's background.
-	if !slices.ContainsFunc(formats, func(f format) bool { return f.name != "" }) && (yolo != nil || slices.ContainsFunc(files, isNamesFile)) {
+	if !slices.ContainsFunc(kinds, func(f formats.Format) bool { return f.Name != "" }) && (yolo != nil || slices.ContainsFunc(files, formats.IsNamesFile)) {
 		for i, file := range candidates {
-			if hasExt(file, ".txt") && !isNote(file) && isEmpty(file) {
-				formats[i] = yoloFormat()
+			if formats.HasExt(file, ".txt") && !isNote(file) && isEmpty(file) {
+				kinds[i] = formats.YOLO()
 			}
 		}
 	}
-	if err := s.chooseLabels(candidates, formats, errs); err != nil {
+	if err := s.chooseLabels(candidates, kinds, errs); err != nil {
 		return nil, err
 	}
-	if s.format.name == yoloName {
+	if s.format.Name == formats.YOLOName {
 		err = s.configureYOLO(yolo)
 	}
 	return s, err
 }
 
 // chooseLabels settles the set's format, and which of the files are its labels.
-func (s *survey) chooseLabels(files []string, formats []format, errs []error) error {
-	first := slices.IndexFunc(formats, func(f format) bool { return f.read != nil && !f.plain })
+func (s *survey) chooseLabels(files []string, kinds []formats.Format, errs []error) error {
+	first := slices.IndexFunc(kinds, func(f formats.Format) bool { return f.Read != nil && !f.Plain })
 	if first < 0 {
-		first = slices.IndexFunc(formats, func(f format) bool { return f.read != nil })
+		first = slices.IndexFunc(kinds, func(f formats.Format) bool { return f.Read != nil })
 	}
 	if first < 0 {
-		return noLabels(s.root, files, formats, errs)
+		return noLabels(s.root, files, kinds, errs)
 	}
-	s.format = formats[first]
+	s.format = kinds[first]
 	labelDirs, passed := map[string]bool{}, false
-	for i, f := range formats {
+	for i, f := range kinds {
 		switch {
-		case f.read == nil:
-		case f.name == s.format.name:
+		case f.Read == nil:
+		case f.Name == s.format.Name:
 			labelDirs[filepath.Dir(files[i])] = true
-		case f.plain == s.format.plain:
+		case f.Plain == s.format.Plain:
 			return fmt.Errorf("%s holds labels in two formats, %s (%s) and %s (%s); name the file or the folder to use",
-				s.root, s.format.name, files[first], f.name, files[i])
+				s.root, s.format.Name, files[first], f.Name, files[i])
 		case !passed:
 			passed = true
-			s.problems = append(s.problems, problem(files[i], 0, "not read", "%s lies beside the labels in %s", f.name, s.format.name))
+			s.problems = append(s.problems, problem(files[i], 0, "not read", "%s lies beside the labels in %s", f.Name, s.format.Name))
 		}
 	}
 	for i, file := range files {
 		// A file that looks like one of the labels but is too broken to recognise must be reported.
-		amongLabels := formats[i].name == "" && strings.EqualFold(filepath.Ext(file), filepath.Ext(files[first]))
-		if s.format.perPicture {
-			amongLabels = amongLabels && !isNote(file) && (labelDirs[filepath.Dir(file)] || s.format.plain && isEmpty(file))
+		amongLabels := kinds[i].Name == "" && strings.EqualFold(filepath.Ext(file), filepath.Ext(files[first]))
+		if s.format.PerPicture {
+			amongLabels = amongLabels && !isNote(file) && (labelDirs[filepath.Dir(file)] || s.format.Plain && isEmpty(file))
 		} else {
 			amongLabels = amongLabels && isSplitFile(file, errs[i])
 		}
-		if formats[i].name == s.format.name || amongLabels {
+		if kinds[i].Name == s.format.Name || amongLabels {
 			s.labels = append(s.labels, file)
 		}
 	}
 	// COCO's own release keeps captions and key points beside the boxes.
 	if boxes := slices.DeleteFunc(slices.Clone(s.labels), func(file string) bool {
 		return !strings.HasPrefix(filepath.Base(file), "instances_")
-	}); len(boxes) > 0 && !s.format.perPicture {
+	}); len(boxes) > 0 && !s.format.PerPicture {
 		s.labels = boxes
 	}
 	return nil
@@ -161,7 +162,7 @@ func (s *survey) chooseLabels(files []string, formats []format, errs []error) er
 // isNote reports whether a text file is named as a list or a note is, and not after a picture.
 func isNote(file string) bool {
 	name := strings.ToLower(stem(filepath.Base(file)))
-	return hasExt(file, ".txt") && (splitNamed(name) != "" || strings.HasPrefix(name, "readme") || strings.HasPrefix(name, "licen"))
+	return formats.HasExt(file, ".txt") && (formats.SplitNamed(name) != "" || strings.HasPrefix(name, "readme") || strings.HasPrefix(name, "licen"))
 }
 
 // isSplitFile reports whether a file is named after a split but is empty or cannot be opened.
@@ -181,16 +182,16 @@ func (s *survey) noteList(file string) {
 		strings.EqualFold(filepath.Base(dir), "Main") && strings.EqualFold(filepath.Base(filepath.Dir(dir)), "ImageSets")
 	// An archive often unpacks into one more folder than its user expects.
 	near := dir == s.root || filepath.Dir(dir) == s.root
-	split := splitNamed(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
+	split := formats.SplitNamed(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
 	if old, listed := s.lists[split]; split != "" && (sets || near) && (!listed || len(file) < len(old)) {
 		s.lists[split] = file
 	}
 }
 
-func noLabels(root string, files []string, formats []format, errs []error) error {
-	for i, f := range formats {
-		if f.name != "" {
-			return fmt.Errorf("%s: this is %s; %s", files[i], f.name, formatsRead)
+func noLabels(root string, files []string, kinds []formats.Format, errs []error) error {
+	for i, f := range kinds {
+		if f.Name != "" {
+			return fmt.Errorf("%s: this is %s; %s", files[i], f.Name, formats.Supported)
 		}
 		if errs[i] != nil {
 			return errs[i]
@@ -200,8 +201,8 @@ func noLabels(root string, files []string, formats []format, errs []error) error
 		why := "is not a label file"
 		if isEmpty(files[0]) {
 			why = "is empty"
-		} else if hasExt(files[0], ".csv", ".tsv") {
-			why = "lacks " + tableHeader
+		} else if formats.HasExt(files[0], ".csv", ".tsv") {
+			why = "lacks " + formats.TableHeader
 		}
 		return fmt.Errorf("%s: found no labels (%s %s); %w", root, files[0], why, ErrNoLabels)
 	}

@@ -1,4 +1,4 @@
-package dataset
+package formats
 
 import (
 	"cmp"
@@ -10,33 +10,33 @@ import (
 // unnamedClass is the class of imglab boxes that have no label.
 const unnamedClass = "object"
 
-// readImglab reads the XML of dlib's imglab tool.
-func readImglab(file string, text []byte) (*sheet, error) {
+// ReadImglab reads the XML of dlib's imglab tool.
+func ReadImglab(file string, text []byte) (*Sheet, error) {
 	root, err := textfile.ParseXML(file, text)
 	if err != nil {
 		return nil, err
 	}
 	if root.Child("images") == nil {
-		return nil, flaw(file, root.Line, "<%s> has no <images>, so this is not an imglab file", root.Name)
+		return nil, Flaw(file, root.Line, "<%s> has no <images>, so this is not an imglab file", root.Name)
 	}
-	s := &sheet{format: "imglab"}
+	s := &Sheet{Format: "imglab"}
 	for _, images := range root.All("images") {
 		for _, image := range images.All("image") {
-			r := record{
-				file: file, line: image.Line, ref: image.Field("file"),
-				width: declaredSize(image.Field("width")), height: declaredSize(image.Field("height")),
+			r := Record{
+				File: file, Line: image.Line, Ref: image.Field("file"),
+				Width: declaredSize(image.Field("width")), Height: declaredSize(image.Field("height")),
 			}
-			if r.ref == "" {
-				return nil, flaw(file, image.Line, "<image> has no file")
+			if r.Ref == "" {
+				return nil, Flaw(file, image.Line, "<image> has no file")
 			}
 			for _, box := range image.All("box") {
 				v, err := coordinates(file, box, "left", "top", "width", "height")
 				if err != nil {
 					return nil, err
 				}
-				r.labels = append(r.labels, label{
-					class: cmp.Or(textfile.Name(box.Field("label")), unnamedClass),
-					line:  box.Line,
+				r.Labels = append(r.Labels, Label{
+					Class: cmp.Or(textfile.Name(box.Field("label")), unnamedClass),
+					Line:  box.Line,
 					Object: Object{
 						Box:       imaging.Box{X: v[0], Y: v[1], W: v[2], H: v[3]},
 						Ignore:    isSet(box.Field("ignore")) || isSet(box.Field("difficult")),
@@ -44,7 +44,7 @@ func readImglab(file string, text []byte) (*sheet, error) {
 					},
 				})
 			}
-			s.records = append(s.records, r)
+			s.Records = append(s.Records, r)
 		}
 	}
 	return s, nil

@@ -1,4 +1,4 @@
-package dataset
+package formats
 
 import (
 	"path/filepath"
@@ -7,23 +7,26 @@ import (
 	"github.com/hierdet/hdet/internal/matfile"
 )
 
-// isSUN09Split reports whether a file is named as SUN09's sun09_groundTruth.mat is.
-func isSUN09Split(file string) bool {
+// IsSUN09Split reports whether a file is named as SUN09's sun09_groundTruth.mat is.
+func IsSUN09Split(file string) bool {
 	return strings.EqualFold(filepath.Base(file), "sun09_groundTruth.mat")
 }
 
-func readSUN09(file string) (*sheet, error) {
+// SUN09 is the format of SUN09's MATLAB files.
+func SUN09() Format { return Format{Name: "SUN09", Read: readSUN09} }
+
+func readSUN09(file string) (*Sheet, error) {
 	variables, err := matfile.Read(file)
 	if err != nil {
 		return nil, err
 	}
-	return sun09Sheet(file, variables)
+	return SUN09Sheet(file, variables)
 }
 
-// sun09Sheet reads the LabelMe structures that define SUN09's splits. The extra pictures
+// SUN09Sheet reads the LabelMe structures that define SUN09's splits. The extra pictures
 // of single objects are the split "objects".
-func sun09Sheet(file string, variables *matfile.Value) (*sheet, error) {
-	s := &sheet{format: "sun09"}
+func SUN09Sheet(file string, variables *matfile.Value) (*Sheet, error) {
+	s := &Sheet{Format: "sun09"}
 	text := func(v *matfile.Value) string {
 		if cell := v.At(0); v.Kind() == matfile.Cell {
 			v = cell
@@ -35,9 +38,9 @@ func sun09Sheet(file string, variables *matfile.Value) (*sheet, error) {
 		entries := variables.Field(split[0])
 		for i := range entries.Len() {
 			a := entries.At(i).Field("annotation")
-			r := record{file: file, ref: strings.TrimSpace(text(a.Field("filename"))), folder: text(a.Field("folder")), split: split[1]}
-			if r.ref == "" {
-				return nil, flaw(file, 0, "%s(%d) has no annotation.filename", split[0], i+1)
+			r := Record{File: file, Ref: strings.TrimSpace(text(a.Field("filename"))), Folder: text(a.Field("folder")), Split: split[1]}
+			if r.Ref == "" {
+				return nil, Flaw(file, 0, "%s(%d) has no annotation.filename", split[0], i+1)
 			}
 			objects := a.Field("object")
 			for k := range objects.Len() {
@@ -47,25 +50,25 @@ func sun09Sheet(file string, variables *matfile.Value) (*sheet, error) {
 				}
 				xs, ys := object.Field("polygon").Field("x").Floats(), object.Field("polygon").Field("y").Floats()
 				if len(xs) == 0 || len(xs) != len(ys) {
-					s.note(file, 0, "object dropped", "object %d of %s has no polygon", k+1, r.ref)
+					s.note(file, 0, "object dropped", "object %d of %s has no polygon", k+1, r.Ref)
 					continue
 				}
 				var xy []float64
 				for p := range xs {
 					xy = append(xy, xs[p], ys[p])
 				}
-				l := label{Object: Object{Box: hull(xy)}}
+				l := Label{Object: Object{Box: hull(xy)}}
 				if !(max(l.Box.W, l.Box.H, l.Box.X, l.Box.Y, -l.Box.X, -l.Box.Y) <= maxCoordinate) {
-					return nil, flaw(file, 0, "object %d of %s has a point that is not finite, or too large", k+1, r.ref)
+					return nil, Flaw(file, 0, "object %d of %s has a point that is not finite, or too large", k+1, r.Ref)
 				}
-				l.class, l.Truncated = labelMeName(text(object.Field("name")))
+				l.Class, l.Truncated = labelMeName(text(object.Field("name")))
 				s.add(&r, l)
 			}
-			s.records = append(s.records, r)
+			s.Records = append(s.Records, r)
 		}
 	}
-	if len(s.records) == 0 {
-		return nil, flaw(file, 0, "a MATLAB file of labels needs SUN09's Dtraining or Dtest")
+	if len(s.Records) == 0 {
+		return nil, Flaw(file, 0, "a MATLAB file of labels needs SUN09's Dtraining or Dtest")
 	}
 	return s, nil
 }

@@ -1,4 +1,4 @@
-package dataset
+package formats
 
 import (
 	"bytes"
@@ -12,11 +12,12 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
-const yoloName = "YOLO"
+// YOLOName is the name of the format [YOLO].
+const YOLOName = "YOLO"
 
-// yoloFormat has a reader that knows no names, until the survey has found them.
-func yoloFormat() format {
-	return format{name: yoloName, read: whole(new(yoloConfig).read), perPicture: true, plain: true}
+// YOLO has a reader that knows no names, until the survey has found them.
+func YOLO() Format {
+	return Format{Name: YOLOName, Read: Whole(new(YOLOConfig).Read), PerPicture: true, Plain: true}
 }
 
 var yoloLine = regexp.MustCompile(`^\d+(\.0*)?([ \t,;]+[-+.\d][-+.\deE]*){4}`)
@@ -51,9 +52,9 @@ func yoloFields(line string) []string {
 	return fields
 }
 
-// read reads one picture's boxes and polygons.
-func (c *yoloConfig) read(file string, text []byte) (*sheet, error) {
-	s, r := &sheet{format: "yolo"}, record{file: file, fractions: true}
+// Read reads one picture's boxes and polygons.
+func (c *YOLOConfig) Read(file string, text []byte) (*Sheet, error) {
+	s, r := &Sheet{Format: "yolo"}, Record{File: file, Fractions: true}
 	for i, line := range strings.Split(string(text), "\n") {
 		fields := strings.Fields(line)
 		if len(fields) < 5 || strings.ContainsAny(line, ",;") {
@@ -64,23 +65,23 @@ func (c *yoloConfig) read(file string, text []byte) (*sheet, error) {
 		}
 		l, err := c.label(fields)
 		if err != nil {
-			return nil, flaw(file, i+1, "%w", err)
+			return nil, Flaw(file, i+1, "%w", err)
 		}
-		l.line = i + 1
-		r.labels = append(r.labels, l)
+		l.Line = i + 1
+		r.Labels = append(r.Labels, l)
 	}
-	s.records = []record{r}
+	s.Records = []Record{r}
 	return s, nil
 }
 
-func (c *yoloConfig) label(fields []string) (l label, err error) {
+func (c *YOLOConfig) label(fields []string) (l Label, err error) {
 	index, err := textfile.Number(fields[0])
 	if err != nil || index < 0 || index != math.Trunc(index) || index > maxCoordinate {
 		return l, fmt.Errorf("%.40q is not the number of a class", fields[0])
 	}
-	if l.class = strconv.Itoa(int(index)); c.names != nil {
-		if l.class = c.names[int(index)]; l.class == "" {
-			return l, fmt.Errorf("class %s has no name in %s, which lists %d", fields[0], c.file, len(c.names))
+	if l.Class = strconv.Itoa(int(index)); c.Names != nil {
+		if l.Class = c.Names[int(index)]; l.Class == "" {
+			return l, fmt.Errorf("class %s has no name in %s, which lists %d", fields[0], c.File, len(c.Names))
 		}
 	}
 	// A score or a track's number may follow a box, and key points do in a set of poses.
@@ -97,7 +98,7 @@ func (c *yoloConfig) label(fields []string) (l label, err error) {
 			return l, err
 		}
 		if v[i] > maxFraction {
-			return l, notAFraction(v[i], yoloName)
+			return l, notAFraction(v[i], YOLOName)
 		}
 	}
 	if l.Box = hull(v); isBox {

@@ -1,4 +1,4 @@
-package dataset
+package formats
 
 import (
 	"bytes"
@@ -44,78 +44,80 @@ func numbers(texts ...scalar) ([]float64, error) {
 // cocoEntry is an annotation or a result. Its image and category, which may come later in
 // the file, are numbers from an idTable. It is small and has no pointers: there may be millions.
 type cocoEntry struct {
-	box                 imaging.Box
-	area, score         float64
-	image, category     int32
-	line                uint32
+	Box                 imaging.Box
+	area, Score         float64
+	Image, Category     int32
+	Line                uint32
 	crowd, ignore       bool
-	truncated, hasScore bool
+	truncated, HasScore bool
 }
 
-// cocoReader reads COCO's annotation files and its lists of results.
-type cocoReader struct {
+// COCOReader reads COCO's annotation files and its lists of results.
+type COCOReader struct {
 	file  string
 	json  *textfile.JSON
-	sheet sheet
+	Sheet Sheet
 
-	imageIDs, categoryIDs idTable
-	images                map[int32]int    // position in sheet.records
-	classes               map[int32]string // name
-	entries               [][]cocoEntry    // in blocks, so that none is copied as they grow
-	keys                  map[string]bool  // at the top of the file
+	ImageIDs, CategoryIDs idTable
+	Images                map[int32]int    // position in sheet.records
+	Classes               map[int32]string // name
+	Entries               [][]cocoEntry    // in blocks, so that none is copied as they grow
+	Keys                  map[string]bool  // at the top of the file
 
 	// The names that the entries of a list of results may carry beside their ids.
-	fileNames, classNames map[int32]string
+	FileNames, ClassNames map[int32]string
 	polygons              []byte
 }
 
-func newCOCOReader(file string, j *textfile.JSON) *cocoReader {
-	return &cocoReader{
-		file: file, json: j, sheet: sheet{format: "coco"}, images: map[int32]int{}, classes: map[int32]string{},
-		keys: map[string]bool{}, fileNames: map[int32]string{}, classNames: map[int32]string{},
+// NewCOCOReader starts on a file.
+func NewCOCOReader(file string, j *textfile.JSON) *COCOReader {
+	return &COCOReader{
+		file: file, json: j, Sheet: Sheet{Format: "coco"}, Images: map[int32]int{}, Classes: map[int32]string{},
+		Keys: map[string]bool{}, FileNames: map[int32]string{}, ClassNames: map[int32]string{},
 	}
 }
 
-// readCOCO reads a COCO annotation file.
-func readCOCO(file string, j *textfile.JSON) (*sheet, error) {
-	r := newCOCOReader(file, j)
-	if err := r.document(); err != nil {
+// ReadCOCO reads a COCO annotation file.
+func ReadCOCO(file string, j *textfile.JSON) (*Sheet, error) {
+	r := NewCOCOReader(file, j)
+	if err := r.Document(); err != nil {
 		return nil, err
 	}
-	if !r.keys["images"] {
-		return nil, flaw(file, 0, `a COCO file needs a list of "images"`)
+	if !r.Keys["images"] {
+		return nil, Flaw(file, 0, `a COCO file needs a list of "images"`)
 	}
-	for i := range r.sheet.records {
-		r.sheet.records[i].unlabelled = !r.keys["annotations"]
+	for i := range r.Sheet.Records {
+		r.Sheet.Records[i].Unlabelled = !r.Keys["annotations"]
 	}
 	err := r.join()
-	return new(r.sheet), err
+	return new(r.Sheet), err
 }
 
-func (r *cocoReader) document() error {
+// Document reads an object with images, categories and annotations.
+func (r *COCOReader) Document() error {
 	return r.json.Object(func(key string) error {
-		r.keys[key] = true
+		r.Keys[key] = true
 		switch key {
 		case "images":
 			return r.json.List(r.image)
 		case "categories":
 			return r.json.List(r.category)
 		case "annotations":
-			return r.json.List(r.entry)
+			return r.json.List(r.Entry)
 		}
 		return r.json.Skip()
 	})
 }
 
 // fields reads an object's id, and the texts of the keys that it is given.
-func (r *cocoReader) fields(texts map[string]*string) (id ID, err error) {
+func (r *COCOReader) fields(texts map[string]*string) (id ID, err error) {
 	err = r.json.Object(func(key string) error {
 		if key == "id" {
 			line := r.json.Line()
 			text, err := r.json.Raw()
 			if err == nil {
 				if err = id.UnmarshalJSON(text); err != nil {
-					err = flaw(r.file, line, "%w", err)
+					err = Flaw(r.file, line, "%w", err)
 				}
 			}
 			return err
@@ -130,7 +132,7 @@ func (r *cocoReader) fields(texts map[string]*string) (id ID, err error) {
 	return id, err
 }
 
-func (r *cocoReader) image() error {
+func (r *COCOReader) image() error {
 	line := r.json.Line()
 	var ref, url, width, height string
 	id, err := r.fields(map[string]*string{"file_name": &ref, "coco_url": &url, "width": &width, "height": &height})
@@ -141,22 +143,22 @@ func (r *cocoReader) image() error {
 		ref = path.Base(url)
 	}
 	if id == "" || ref == "" {
-		return flaw(r.file, line, `an image needs an "id" and a "file_name"`)
+		return Flaw(r.file, line, `an image needs an "id" and a "file_name"`)
 	}
-	n := r.imageIDs.number([]byte(id))
-	if other, taken := r.images[n]; taken {
-		if r.sheet.records[other].ref == ref {
-			r.sheet.note(r.file, line, "repeated image read once", "%s is listed twice", ref)
+	n := r.ImageIDs.number([]byte(id))
+	if other, taken := r.Images[n]; taken {
+		if r.Sheet.Records[other].Ref == ref {
+			r.Sheet.note(r.file, line, "repeated image read once", "%s is listed twice", ref)
 			return nil
 		}
-		return flaw(r.file, line, "images %q and %q both have the id %s; give each its own", r.sheet.records[other].ref, ref, id)
+		return Flaw(r.file, line, "images %q and %q both have the id %s; give each its own", r.Sheet.Records[other].Ref, ref, id)
 	}
-	r.images[n] = len(r.sheet.records)
-	r.sheet.records = append(r.sheet.records, record{file: r.file, line: line, ref: ref, id: id, width: declaredSize(width), height: declaredSize(height)})
+	r.Images[n] = len(r.Sheet.Records)
+	r.Sheet.Records = append(r.Sheet.Records, Record{File: r.file, Line: line, Ref: ref, ID: id, Width: declaredSize(width), Height: declaredSize(height)})
 	return nil
 }
 
-func (r *cocoReader) category() error {
+func (r *COCOReader) category() error {
 	line := r.json.Line()
 	var name string
 	id, err := r.fields(map[string]*string{"name": &name})
@@ -164,25 +166,26 @@ func (r *cocoReader) category() error {
 		return err
 	}
 	if name = textfile.Name(name); id == "" || name == "" {
-		return flaw(r.file, line, `a category needs an "id" and a "name"`)
+		return Flaw(r.file, line, `a category needs an "id" and a "name"`)
 	}
-	n := r.categoryIDs.number([]byte(id))
-	if other, taken := r.classes[n]; taken && other != name {
-		return flaw(r.file, line, "categories %q and %q both have the id %s; give each its own", other, name, id)
+	n := r.CategoryIDs.number([]byte(id))
+	if other, taken := r.Classes[n]; taken && other != name {
+		return Flaw(r.file, line, "categories %q and %q both have the id %s; give each its own", other, name, id)
 	}
-	if len(r.classes) == maxClasses {
-		return flaw(r.file, line, "%w", errTooManyClasses)
+	if len(r.Classes) == MaxClasses {
+		return Flaw(r.file, line, "%w", ErrTooManyClasses)
 	}
-	r.classes[n] = name
-	r.sheet.categories = append(r.sheet.categories, category{name, id})
+	r.Classes[n] = name
+	r.Sheet.Categories = append(r.Sheet.Categories, Category{name, id})
 	return nil
 }
 
-func (r *cocoReader) entry() error {
+// Entry reads one annotation or result.
+func (r *COCOReader) Entry() error {
 	var (
 		j                   = r.json
 		line                = j.Line()
-		e                   = cocoEntry{line: uint32(line), image: -1, category: -1}
+		e                   = cocoEntry{Line: uint32(line), Image: -1, Category: -1}
 		bbox                [4]float64
 		count               int
 		fault               error
@@ -193,9 +196,9 @@ func (r *cocoReader) entry() error {
 		var text []byte
 		switch key {
 		case "image_id":
-			e.image, err = r.id(&r.imageIDs, line)
+			e.Image, err = r.id(&r.ImageIDs, line)
 		case "category_id":
-			e.category, err = r.id(&r.categoryIDs, line)
+			e.Category, err = r.id(&r.CategoryIDs, line)
 		case "bbox":
 			count = 0
 			err = j.List(func() error {
@@ -214,8 +217,8 @@ func (r *cocoReader) entry() error {
 		case "score":
 			if text, err = j.Scalar(); len(text) > 0 {
 				var bad error
-				e.score, bad = textfile.NumberBytes(text)
-				e.hasScore, fault = true, cmp.Or(fault, bad)
+				e.Score, bad = textfile.NumberBytes(text)
+				e.HasScore, fault = true, cmp.Or(fault, bad)
 			}
 		case "iscrowd", "ignore", "difficult", "truncated":
 			if text, err = j.Scalar(); string(text) != "0" && isSet(string(text)) {
@@ -235,40 +238,40 @@ func (r *cocoReader) entry() error {
 	if err != nil {
 		return err
 	}
-	if e.image < 0 || e.category < 0 {
-		return flaw(r.file, line, `an annotation needs an "image_id" and a "category_id"`)
+	if e.Image < 0 || e.Category < 0 {
+		return Flaw(r.file, line, `an annotation needs an "image_id" and a "category_id"`)
 	}
-	e.box = imaging.Box{X: bbox[0], Y: bbox[1], W: bbox[2], H: bbox[3]}
+	e.Box = imaging.Box{X: bbox[0], Y: bbox[1], W: bbox[2], H: bbox[3]}
 	if count == 0 && fault == nil {
-		e.box, fault = polygonsHull(r.polygons)
+		e.Box, fault = polygonsHull(r.polygons)
 	} else if count != 4 {
 		fault = fmt.Errorf(`"bbox" has %d numbers, not the four of [x, y, width, height]`, count)
 	}
 	if fault != nil {
-		return flaw(r.file, line, "an annotation of image %s: %w", r.imageIDs.ids[e.image], fault)
+		return Flaw(r.file, line, "an annotation of image %s: %w", r.ImageIDs.IDs[e.Image], fault)
 	}
 	if fileName != "" {
-		r.fileNames[e.image] = fileName
+		r.FileNames[e.Image] = fileName
 	}
 	if className != "" {
-		r.classNames[e.category] = className
+		r.ClassNames[e.Category] = className
 	}
-	if n := len(r.entries); n == 0 || len(r.entries[n-1]) == cap(r.entries[n-1]) {
-		r.entries = append(r.entries, make([]cocoEntry, 0, 16<<min(n, 10)))
+	if n := len(r.Entries); n == 0 || len(r.Entries[n-1]) == cap(r.Entries[n-1]) {
+		r.Entries = append(r.Entries, make([]cocoEntry, 0, 16<<min(n, 10)))
 	}
-	last := &r.entries[len(r.entries)-1]
+	last := &r.Entries[len(r.Entries)-1]
 	*last = append(*last, e)
 	return nil
 }
 
 // id reads a reference to an image or a category, and returns its number, or -1 for null.
-func (r *cocoReader) id(table *idTable, line int) (int32, error) {
+func (r *COCOReader) id(table *idTable, line int) (int32, error) {
 	text, err := r.json.Raw()
 	if err != nil || text[0] == 'n' {
 		return -1, err
 	}
 	if err := checkID(text); err != nil {
-		return -1, flaw(r.file, line, "%w", err)
+		return -1, Flaw(r.file, line, "%w", err)
 	}
 	return table.number(text), nil
 }
@@ -292,40 +295,40 @@ func polygonsHull(segmentation []byte) (imaging.Box, error) {
 }
 
 // join gives each annotation to its image.
-func (r *cocoReader) join() error {
-	counts := make([]int, len(r.imageIDs.ids))
-	for _, block := range r.entries {
+func (r *COCOReader) join() error {
+	counts := make([]int, len(r.ImageIDs.IDs))
+	for _, block := range r.Entries {
 		for i := range block {
-			counts[block[i].image]++
+			counts[block[i].Image]++
 		}
 	}
-	records := make([]*record, len(counts))
-	for n, at := range r.images {
-		records[n] = &r.sheet.records[at]
-		records[n].labels = make([]label, 0, counts[n])
+	records := make([]*Record, len(counts))
+	for n, at := range r.Images {
+		records[n] = &r.Sheet.Records[at]
+		records[n].Labels = make([]Label, 0, counts[n])
 	}
 	used := map[string]int32{}
-	for b, block := range r.entries {
+	for b, block := range r.Entries {
 		for _, e := range block {
-			class, known := r.classes[e.category]
+			class, known := r.Classes[e.Category]
 			if !known {
-				return flaw(r.file, int(e.line), `an annotation has the category_id %s, which "categories" does not list`, r.categoryIDs.ids[e.category])
+				return Flaw(r.file, int(e.Line), `an annotation has the category_id %s, which "categories" does not list`, r.CategoryIDs.IDs[e.Category])
 			}
-			used[class] = e.category
-			if records[e.image] == nil {
-				r.sheet.note(r.file, int(e.line), "annotation without an image dropped", `an annotation has the image_id %s, which "images" does not list`, r.imageIDs.ids[e.image])
+			used[class] = e.Category
+			if records[e.Image] == nil {
+				r.Sheet.note(r.file, int(e.Line), "annotation without an image dropped", `an annotation has the image_id %s, which "images" does not list`, r.ImageIDs.IDs[e.Image])
 				continue
 			}
-			records[e.image].labels = append(records[e.image].labels, label{class: class, line: int(e.line), Object: Object{
-				Box: e.box, Area: max(e.area, 0), Crowd: e.crowd, Ignore: e.ignore, Truncated: e.truncated,
+			records[e.Image].Labels = append(records[e.Image].Labels, Label{Class: class, Line: int(e.Line), Object: Object{
+				Box: e.Box, Area: max(e.area, 0), Crowd: e.crowd, Ignore: e.ignore, Truncated: e.truncated,
 			}})
 		}
-		r.entries[b] = nil
+		r.Entries[b] = nil
 	}
 	// Roboflow's empty parent category can have the name of a real one, whose id must win.
-	for i, c := range r.sheet.categories {
-		if n, ok := used[c.name]; ok && r.categoryIDs.ids[n].key() != c.id.key() {
-			r.sheet.categories[i].id = r.categoryIDs.ids[n]
+	for i, c := range r.Sheet.Categories {
+		if n, ok := used[c.Name]; ok && r.CategoryIDs.IDs[n].Key() != c.ID.Key() {
+			r.Sheet.Categories[i].ID = r.CategoryIDs.IDs[n]
 		}
 	}
 	return nil

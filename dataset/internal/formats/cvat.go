@@ -1,4 +1,4 @@
-package dataset
+package formats
 
 import (
 	"cmp"
@@ -13,50 +13,50 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
-// readCVAT reads CVAT's own XML, version 1.1, for images or for video.
-func readCVAT(file string, text []byte) (*sheet, error) {
+// ReadCVAT reads CVAT's own XML, version 1.1, for images or for video.
+func ReadCVAT(file string, text []byte) (*Sheet, error) {
 	root, err := textfile.ParseXML(file, text)
 	if err != nil {
 		return nil, err
 	}
-	s := &sheet{format: "cvat"}
+	s := &Sheet{Format: "cvat"}
 	meta := root.Child("meta")
 	owner := cmp.Or(meta.Child("task"), meta.Child("job"), meta.Child("project"))
 	for i, l := range owner.Child("labels").All("label") {
 		if name := textfile.Name(l.Field("name")); name != "" {
-			s.categories = append(s.categories, category{name, numberedID(i + 1)})
+			s.Categories = append(s.Categories, Category{name, Numbered(i + 1)})
 		}
 	}
 	for _, image := range root.All("image") {
-		r := record{
-			file: file, line: image.Line, ref: image.Field("name"), folder: image.Field("subset"), split: splitNamed(image.Field("subset")),
-			width: declaredSize(image.Field("width")), height: declaredSize(image.Field("height")),
+		r := Record{
+			File: file, Line: image.Line, Ref: image.Field("name"), Folder: image.Field("subset"), Split: SplitNamed(image.Field("subset")),
+			Width: declaredSize(image.Field("width")), Height: declaredSize(image.Field("height")),
 		}
-		if r.ref == "" {
-			return nil, flaw(file, image.Line, "<image> has no name")
+		if r.Ref == "" {
+			return nil, Flaw(file, image.Line, "<image> has no name")
 		}
 		for _, shape := range image.Children {
 			if err := s.addCVATShape(&r, shape, shape.Field("label")); err != nil {
 				return nil, err
 			}
 		}
-		s.records = append(s.records, r)
+		s.Records = append(s.Records, r)
 	}
-	frames := map[int]*record{}
+	frames := map[int]*Record{}
 	size := cmp.Or(owner.Child("original_size"), meta.Child("original_size"))
 	for _, track := range root.All("track") {
 		for _, shape := range track.Children {
 			n, err := strconv.Atoi(shape.Field("frame"))
 			if err != nil {
-				return nil, flaw(file, shape.Line, "<%s> in a track has no frame number", shape.Name)
+				return nil, Flaw(file, shape.Line, "<%s> in a track has no frame number", shape.Name)
 			}
 			if isSet(shape.Field("outside")) {
 				continue
 			}
 			if frames[n] == nil {
-				frames[n] = &record{
-					file: file, line: shape.Line, ref: fmt.Sprintf("frame_%06d", n),
-					width: declaredSize(size.Field("width")), height: declaredSize(size.Field("height")),
+				frames[n] = &Record{
+					File: file, Line: shape.Line, Ref: fmt.Sprintf("frame_%06d", n),
+					Width: declaredSize(size.Field("width")), Height: declaredSize(size.Field("height")),
 				}
 			}
 			if err := s.addCVATShape(frames[n], shape, track.Field("label")); err != nil {
@@ -65,32 +65,32 @@ func readCVAT(file string, text []byte) (*sheet, error) {
 		}
 	}
 	for _, n := range slices.Sorted(maps.Keys(frames)) {
-		s.records = append(s.records, *frames[n])
+		s.Records = append(s.Records, *frames[n])
 	}
 	return s, nil
 }
 
-func (s *sheet) addCVATShape(r *record, shape *textfile.Element, class string) error {
-	l := label{class: textfile.Name(class), line: shape.Line}
+func (s *Sheet) addCVATShape(r *Record, shape *textfile.Element, class string) error {
+	l := Label{Class: textfile.Name(class), Line: shape.Line}
 	l.Truncated = isSet(shape.Field("occluded"))
 	degrees, err := coordinate(cmp.Or(shape.Field("rotation"), "0"))
 	if err != nil {
-		return flaw(r.file, shape.Line, "rotation: %w", err)
+		return Flaw(r.File, shape.Line, "rotation: %w", err)
 	}
 	var v []float64
 	switch shape.Name {
 	case "tag":
 		return nil
 	case "box":
-		if v, err = coordinates(r.file, shape, "xtl", "ytl", "xbr", "ybr"); err == nil {
+		if v, err = coordinates(r.File, shape, "xtl", "ytl", "xbr", "ybr"); err == nil {
 			l.Box = turned(hull(v), (v[0]+v[2])/2, (v[1]+v[3])/2, degrees)
 		}
 	case "ellipse":
-		if v, err = coordinates(r.file, shape, "cx", "cy", "rx", "ry"); err == nil {
+		if v, err = coordinates(r.File, shape, "cx", "cy", "rx", "ry"); err == nil {
 			l.Box = ellipseHull(v[0], v[1], v[2], v[3], degrees)
 		}
 	case "mask":
-		if v, err = coordinates(r.file, shape, "left", "top", "width", "height"); err == nil {
+		if v, err = coordinates(r.File, shape, "left", "top", "width", "height"); err == nil {
 			l.Box = imaging.Box{X: v[0], Y: v[1], W: v[2], H: v[3]}
 		}
 	case "polygon":
@@ -98,13 +98,13 @@ func (s *sheet) addCVATShape(r *record, shape *textfile.Element, class string) e
 			x, y, _ := strings.Cut(point, ",")
 			xy, err := numbers(scalar(x), scalar(y))
 			if err != nil || strings.Contains(y, ",") {
-				return flaw(r.file, shape.Line, "%.40q is not a point x,y of finite numbers", point)
+				return Flaw(r.File, shape.Line, "%.40q is not a point x,y of finite numbers", point)
 			}
 			v = append(v, xy...)
 		}
 		l.Box = hull(v)
 	default:
-		s.note(r.file, shape.Line, shapeDropped, "<%s> of %q encloses no object", shape.Name, l.class)
+		s.note(r.File, shape.Line, shapeDropped, "<%s> of %q encloses no object", shape.Name, l.Class)
 		return nil
 	}
 	for _, attribute := range shape.All("attribute") {

@@ -1,4 +1,4 @@
-package dataset
+package formats
 
 import (
 	"cmp"
@@ -54,27 +54,27 @@ type studioRegion struct {
 // studioTask holds a task by its keys, because the short export names them after the project's own fields.
 type studioTask map[string]json.RawMessage
 
-// readLabelStudio reads Label Studio's JSON export, full or short (JSON-MIN). Predictions are not labels.
-func readLabelStudio(file string, j *textfile.JSON) (*sheet, error) {
-	s := &sheet{format: "label-studio"}
+// ReadLabelStudio reads Label Studio's JSON export, full or short (JSON-MIN). Predictions are not labels.
+func ReadLabelStudio(file string, j *textfile.JSON) (*Sheet, error) {
+	s := &Sheet{Format: "label-studio"}
 	seen := map[string]int{}
 	err := j.List(func() error {
-		r := record{file: file, line: j.Line()}
+		r := Record{File: file, Line: j.Line()}
 		var task studioTask
 		if err := j.Decode(&task); err != nil {
 			return err
 		}
 		if err := s.readStudioTask(&r, task); err != nil {
-			return flaw(file, r.line, "a task: %w", err)
+			return Flaw(file, r.Line, "a task: %w", err)
 		}
-		if at, repeated := seen[r.ref]; repeated {
-			s.note(file, r.line, severalAnnotations, "%s is labelled more than once", r.ref)
-			if !r.unlabelled {
-				s.records[at] = r
+		if at, repeated := seen[r.Ref]; repeated {
+			s.note(file, r.Line, severalAnnotations, "%s is labelled more than once", r.Ref)
+			if !r.Unlabelled {
+				s.Records[at] = r
 			}
 			return nil
 		}
-		seen[r.ref], s.records = len(s.records), append(s.records, r)
+		seen[r.Ref], s.Records = len(s.Records), append(s.Records, r)
 		return nil
 	})
 	return s, err
@@ -85,7 +85,7 @@ const severalAnnotations = "the ground truth or else the last annotation used"
 // uploadPrefix is what Label Studio puts before the name of a file that is uploaded to it.
 var uploadPrefix = regexp.MustCompile(`^[0-9a-f]{8}-`)
 
-func (s *sheet) readStudioTask(r *record, task studioTask) error {
+func (s *Sheet) readStudioTask(r *Record, task studioTask) error {
 	data, annotations := task, task["annotations"]
 	if annotations == nil {
 		annotations = task["completions"]
@@ -96,11 +96,11 @@ func (s *sheet) readStudioTask(r *record, task studioTask) error {
 			return errors.New(`"data" is not an object`)
 		}
 	}
-	if r.ref = data.picture(); r.ref == "" {
+	if r.Ref = data.picture(); r.Ref == "" {
 		return errors.New("it names no picture")
 	}
-	if base := path.Base(r.ref); uploadPrefix.MatchString(base) {
-		r.otherRef = uploadPrefix.ReplaceAllString(base, "")
+	if base := path.Base(r.Ref); uploadPrefix.MatchString(base) {
+		r.OtherRef = uploadPrefix.ReplaceAllString(base, "")
 	}
 	var regions []studioRegion
 	var err error
@@ -115,15 +115,15 @@ func (s *sheet) readStudioTask(r *record, task studioTask) error {
 				regions = append(regions, slices.DeleteFunc(some, func(region studioRegion) bool { return region.X == "" && region.Points == nil })...)
 			}
 		}
-		r.unlabelled = len(regions) == 0 && task["annotation_id"] == nil
+		r.Unlabelled = len(regions) == 0 && task["annotation_id"] == nil
 	}
 	for _, region := range regions {
-		r.width, r.height = cmp.Or(r.width, declaredSize(string(region.Width))), cmp.Or(r.height, declaredSize(string(region.Height)))
+		r.Width, r.Height = cmp.Or(r.Width, declaredSize(string(region.Width))), cmp.Or(r.Height, declaredSize(string(region.Height)))
 		if region.W == "" && region.RadiusX == "" && len(region.Points) == 0 {
-			s.note(r.file, r.line, shapeDropped, "a region in %s encloses no object", r.ref)
+			s.note(r.File, r.Line, shapeDropped, "a region in %s encloses no object", r.Ref)
 			continue
 		}
-		box, err := region.box(float64(r.width), float64(r.height))
+		box, err := region.box(float64(r.Width), float64(r.Height))
 		if err != nil {
 			return err
 		}
@@ -132,10 +132,10 @@ func (s *sheet) readStudioTask(r *record, task studioTask) error {
 			names = []scalar{unnamedClass}
 		}
 		for _, name := range names {
-			s.add(r, label{class: textfile.Name(string(name)), line: r.line, Object: Object{Box: box}})
+			s.add(r, Label{Class: textfile.Name(string(name)), Line: r.Line, Object: Object{Box: box}})
 		}
 	}
-	r.fractions = true
+	r.Fractions = true
 	return nil
 }
 
@@ -157,13 +157,13 @@ func (t studioTask) picture() string {
 }
 
 // studioRegions returns the shapes of the annotation that counts.
-func (s *sheet) studioRegions(r *record, text []byte) (regions []studioRegion, err error) {
+func (s *Sheet) studioRegions(r *Record, text []byte) (regions []studioRegion, err error) {
 	var all []studioAnnotation
 	if json.Unmarshal(text, &all) != nil {
 		return nil, errors.New(`"annotations" is not a list of annotations`)
 	}
 	all = slices.DeleteFunc(all, func(a studioAnnotation) bool { return a.Cancelled })
-	if r.unlabelled = len(all) == 0; r.unlabelled {
+	if r.Unlabelled = len(all) == 0; r.Unlabelled {
 		return nil, nil
 	}
 	chosen := slices.IndexFunc(all, func(a studioAnnotation) bool { return a.GroundTruth })
@@ -171,7 +171,7 @@ func (s *sheet) studioRegions(r *record, text []byte) (regions []studioRegion, e
 		chosen = len(all) - 1
 	}
 	if len(all) > 1 {
-		s.note(r.file, r.line, severalAnnotations, "%s has %d annotations", r.ref, len(all))
+		s.note(r.File, r.Line, severalAnnotations, "%s has %d annotations", r.Ref, len(all))
 	}
 	byID := map[scalar]int{}
 	for _, result := range all[chosen].Result {

@@ -1,4 +1,4 @@
-package dataset
+package formats
 
 import (
 	"cmp"
@@ -27,7 +27,8 @@ type columns struct {
 	openImages    bool
 }
 
-const tableHeader = "a header such as filename,class,xmin,ymin,xmax,ymax"
+// TableHeader describes what a table needs, for messages.
+const TableHeader = "a header such as filename,class,xmin,ymin,xmax,ymax"
 
 // titleRows is how far down a table's header may be.
 const titleRows = 30
@@ -112,15 +113,15 @@ func bareColumns(row []string) (c columns, found bool) {
 	return c, false
 }
 
-// readTable reads a table with a row for each box. A row with a file and nothing else marks background.
-func readTable(file string, text []byte) (*sheet, error) {
+// ReadTable reads a table with a row for each box. A row with a file and nothing else marks background.
+func ReadTable(file string, text []byte) (*Sheet, error) {
 	c, found := findColumns(text)
 	if !found {
-		return nil, flaw(file, 0, "the table lacks %s", tableHeader)
+		return nil, Flaw(file, 0, "the table lacks %s", TableHeader)
 	}
-	s, number := &sheet{format: "csv", partial: true}, coordinate
+	s, number := &Sheet{Format: "csv", Partial: true}, coordinate
 	if c.openImages {
-		s.format, number = "open-images", fraction
+		s.Format, number = "open-images", fraction
 	}
 	byRef, largest, width := map[string]int{}, 0.0, 0
 	err := textfile.Rows(file, text, c.separator, func(line int, cells []string) error {
@@ -139,19 +140,19 @@ func readTable(file string, text []byte) (*sheet, error) {
 		}
 		width = cmp.Or(width, len(cells))
 		if extra := cells[min(max(width, 6), len(cells)):]; strings.Join(extra, "") != "" {
-			return flaw(file, line, "the row has %d cells and the table %d columns; put quotes around a name or a number that holds %q", len(cells), width, c.separator)
+			return Flaw(file, line, "the row has %d cells and the table %d columns; put quotes around a name or a number that holds %q", len(cells), width, c.separator)
 		}
 		if _, header := namedColumnsIfWordy(cells, cell(c.box[0])); header {
 			return nil // tables that were joined keep their headers
 		}
 		ref := cell(c.file)
 		if ref == "" {
-			return flaw(file, line, "the row names no picture")
+			return Flaw(file, line, "the row names no picture")
 		}
 		at, known := byRef[ref]
 		if !known {
-			at, byRef[ref] = len(s.records), len(s.records)
-			s.records = append(s.records, record{file: file, line: line, ref: ref, width: declaredSize(cell(c.width)), height: declaredSize(cell(c.height))})
+			at, byRef[ref] = len(s.Records), len(s.Records)
+			s.Records = append(s.Records, Record{File: file, Line: line, Ref: ref, Width: declaredSize(cell(c.width)), Height: declaredSize(cell(c.height))})
 		}
 		if cell(c.box[0])+cell(c.box[1])+cell(c.box[2])+cell(c.box[3])+cell(c.class) == "" {
 			return nil
@@ -160,19 +161,19 @@ func readTable(file string, text []byte) (*sheet, error) {
 		for i, column := range c.box {
 			var err error
 			if v[i], err = number(cell(column)); err != nil {
-				return flaw(file, line, "column %d: %w", column, err)
+				return Flaw(file, line, "column %d: %w", column, err)
 			}
 			if largest = max(largest, v[i]); c.openImages && v[i] > maxFraction {
-				return flaw(file, line, "%w", notAFraction(v[i], "Open Images"))
+				return Flaw(file, line, "%w", notAFraction(v[i], "Open Images"))
 			}
 		}
-		l := label{class: textfile.Name(cell(c.class)), line: line, Object: Object{Box: hull(v[:])}}
+		l := Label{Class: textfile.Name(cell(c.class)), Line: line, Object: Object{Box: hull(v[:])}}
 		if c.sized {
 			l.Box = imaging.Box{X: v[0], Y: v[1], W: v[2], H: v[3]}
 		}
 		flag := func(column int) bool { return cell(column) != "-1" && isSet(cell(column)) } // -1 is "not known"
 		l.Crowd, l.Ignore, l.Truncated = flag(c.crowd), flag(c.crowd) || flag(c.ignore), flag(c.truncated[0]) || flag(c.truncated[1])
-		s.add(&s.records[at], l)
+		s.add(&s.Records[at], l)
 		return nil
 	})
 	if err != nil {
@@ -182,8 +183,8 @@ func readTable(file string, text []byte) (*sheet, error) {
 	if fractions && !c.openImages {
 		s.note(file, 0, "read as fractions of the picture", "no coordinate is above 1")
 	}
-	for i := range s.records {
-		s.records[i].fractions = fractions
+	for i := range s.Records {
+		s.Records[i].Fractions = fractions
 	}
 	if c.openImages {
 		err = s.nameOpenImagesClasses(file)
@@ -201,7 +202,7 @@ func namedColumnsIfWordy(cells []string, coordinate string) (columns, bool) {
 
 // nameOpenImagesClasses replaces codes such as /m/01yrx by the names in a table of
 // class descriptions near the file, if there is one.
-func (s *sheet) nameOpenImagesClasses(file string) error {
+func (s *Sheet) nameOpenImagesClasses(file string) error {
 	dir := filepath.Dir(file)
 	for _, near := range []string{dir, filepath.Join(dir, ".."), filepath.Join(dir, "..", "metadata")} {
 		entries, _ := os.ReadDir(near) // most of these do not exist
@@ -210,10 +211,10 @@ func (s *sheet) nameOpenImagesClasses(file string) error {
 				continue
 			}
 			names, err := ReadRenames(filepath.Join(near, entry.Name()))
-			for _, r := range s.records {
-				for i, l := range r.labels {
-					if strings.HasPrefix(l.class, "/") {
-						r.labels[i].class = cmp.Or(names[l.class], l.class)
+			for _, r := range s.Records {
+				for i, l := range r.Labels {
+					if strings.HasPrefix(l.Class, "/") {
+						r.Labels[i].Class = cmp.Or(names[l.Class], l.Class)
 					}
 				}
 			}

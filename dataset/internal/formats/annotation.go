@@ -1,4 +1,4 @@
-package dataset
+package formats
 
 import (
 	"bytes"
@@ -9,14 +9,14 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
-// readAnnotation reads one picture's <annotation>. PASCAL VOC and MIT LabelMe share
+// ReadAnnotation reads one picture's <annotation>. PASCAL VOC and MIT LabelMe share
 // that root, and SUN2012's PASCAL form mixes them, so each object is read by what
 // it holds.
-func readAnnotation(file string, text []byte) (*sheet, error) {
+func ReadAnnotation(file string, text []byte) (*Sheet, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
-		return &sheet{
-			records:  []record{{file: file}},
-			problems: []Problem{{File: file, Message: "the file is empty", Action: "picture taken for background"}},
+		return &Sheet{
+			Records:  []Record{{File: file}},
+			Problems: []Problem{{File: file, Message: "the file is empty", Action: "picture taken for background"}},
 		}, nil
 	}
 	root, err := textfile.ParseXML(file, text)
@@ -24,16 +24,16 @@ func readAnnotation(file string, text []byte) (*sheet, error) {
 		return nil, err
 	}
 	if root.Name != "annotation" {
-		return nil, flaw(file, root.Line, "found <%s> where a VOC or LabelMe file has <annotation>", root.Name)
+		return nil, Flaw(file, root.Line, "found <%s> where a VOC or LabelMe file has <annotation>", root.Name)
 	}
-	s := &sheet{}
-	r := record{file: file, ref: root.Field("filename"), folder: root.Field("folder")}
+	s := &Sheet{}
+	r := Record{File: file, Ref: root.Field("filename"), Folder: root.Field("folder")}
 	if size := root.Child("size"); size != nil {
-		s.format, r.line = "voc", size.Line
-		r.width, r.height = declaredSize(size.Field("width")), declaredSize(size.Field("height"))
+		s.Format, r.Line = "voc", size.Line
+		r.Width, r.Height = declaredSize(size.Field("width")), declaredSize(size.Field("height"))
 	} else if size := root.Child("imagesize"); size != nil {
-		s.format, r.line = "labelme-xml", size.Line
-		r.width, r.height = declaredSize(size.Field("ncols")), declaredSize(size.Field("nrows"))
+		s.Format, r.Line = "labelme-xml", size.Line
+		r.Width, r.Height = declaredSize(size.Field("ncols")), declaredSize(size.Field("nrows"))
 	}
 	for _, object := range root.All("object") {
 		if isSet(object.Field("deleted")) {
@@ -43,30 +43,30 @@ func readAnnotation(file string, text []byte) (*sheet, error) {
 		if object.Child("bndbox") != nil {
 			read, format = readVOCObject, "voc"
 		}
-		s.format = cmp.Or(s.format, format)
+		s.Format = cmp.Or(s.Format, format)
 		l, shaped, err := read(file, object)
 		switch {
 		case err != nil:
 			return nil, err
 		case !shaped:
-			s.problems = append(s.problems, Problem{File: file, Line: object.Line, Message: "an object has no box and no points", Action: "object dropped"})
+			s.Problems = append(s.Problems, Problem{File: file, Line: object.Line, Message: "an object has no box and no points", Action: "object dropped"})
 			continue
 		}
-		l.line = object.Line
+		l.Line = object.Line
 		l.Ignore = l.Ignore || isSet(object.Field("difficult")) || isSet(object.Field("ignore"))
 		l.Truncated = l.Truncated || isSet(object.Field("truncated")) || isSet(object.Field("occluded")) || isSet(object.Field("crop"))
 		s.add(&r, l)
 	}
-	s.records = []record{r}
+	s.Records = []Record{r}
 	return s, nil
 }
 
-func readVOCObject(file string, object *textfile.Element) (l label, shaped bool, err error) {
+func readVOCObject(file string, object *textfile.Element) (l Label, shaped bool, err error) {
 	v, err := coordinates(file, object.Child("bndbox"), "xmin", "ymin", "xmax", "ymax")
 	if err != nil {
 		return l, false, err
 	}
-	l.class = textfile.Name(object.Field("name"))
+	l.Class = textfile.Name(object.Field("name"))
 	l.Box = hull(v)
 	// A click without a drag leaves equal corners. That is no box, not one of a pixel.
 	if l.Box.W > 0 && l.Box.H > 0 {
@@ -75,7 +75,7 @@ func readVOCObject(file string, object *textfile.Element) (l label, shaped bool,
 	return l, true, nil
 }
 
-func readLabelMeObject(file string, object *textfile.Element) (l label, shaped bool, err error) {
+func readLabelMeObject(file string, object *textfile.Element) (l Label, shaped bool, err error) {
 	var xy []float64
 	for _, polygon := range object.All("polygon") {
 		for _, pt := range polygon.All("pt") {
@@ -95,7 +95,7 @@ func readLabelMeObject(file string, object *textfile.Element) (l label, shaped b
 		return l, false, nil
 	}
 	l.Box = hull(xy)
-	l.class, l.Truncated = labelMeName(object.Field("name"))
+	l.Class, l.Truncated = labelMeName(object.Field("name"))
 	return l, true, nil
 }
 

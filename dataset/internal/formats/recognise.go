@@ -1,4 +1,4 @@
-package dataset
+package formats
 
 import (
 	"bytes"
@@ -12,22 +12,23 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
-// A format is a kind of label file.
-type format struct {
-	name string
-	// read is nil for a format that is recognised only to be named in a message.
-	read func(file string) (*sheet, error)
-	// perPicture is set where each picture has a file of its own.
-	perPicture bool
-	// plain is set for plain text, which scripts often derive from another format and leave beside it.
-	plain bool
+// A Format is a kind of label file.
+type Format struct {
+	Name string
+	// Read is nil for a format that is recognised only to be named in a message.
+	Read func(file string) (*Sheet, error)
+	// PerPicture is set where each picture has a file of its own.
+	PerPicture bool
+	// Plain is set for plain text, which scripts often derive from another format and leave beside it.
+	Plain bool
 }
 
-const formatsRead = "hdet reads COCO, PASCAL VOC, YOLO, imglab, LabelMe XML, labelme JSON, CVAT XML, Label Studio JSON, Open Images CSV and CSV of corners"
+// Supported lists the formats, for messages.
+const Supported = "hdet reads COCO, PASCAL VOC, YOLO, imglab, LabelMe XML, labelme JSON, CVAT XML, Label Studio JSON, Open Images CSV and CSV of corners"
 
-// whole adapts a reader that takes a file's text at once.
-func whole(read func(file string, text []byte) (*sheet, error)) func(string) (*sheet, error) {
-	return func(file string) (*sheet, error) {
+// Whole adapts a reader that takes a file's text at once.
+func Whole(read func(file string, text []byte) (*Sheet, error)) func(string) (*Sheet, error) {
+	return func(file string) (*Sheet, error) {
 		text, err := textfile.Read(file)
 		if err != nil {
 			return nil, err
@@ -37,8 +38,8 @@ func whole(read func(file string, text []byte) (*sheet, error)) func(string) (*s
 }
 
 // streamed adapts a reader that walks JSON.
-func streamed(read func(file string, j *textfile.JSON) (*sheet, error)) func(string) (*sheet, error) {
-	return func(file string) (s *sheet, err error) {
+func streamed(read func(file string, j *textfile.JSON) (*Sheet, error)) func(string) (*Sheet, error) {
+	return func(file string) (s *Sheet, err error) {
 		err = textfile.WalkJSON(file, func(j *textfile.JSON) (err error) {
 			s, err = read(file, j)
 			return err
@@ -47,11 +48,11 @@ func streamed(read func(file string, j *textfile.JSON) (*sheet, error)) func(str
 	}
 }
 
-// recognise names the format of a file from its first bytes. The zero format means
+// Recognise names the format of a file from its first bytes. The zero format means
 // that it is no label file.
-func recognise(head []byte) format {
+func Recognise(head []byte) Format {
 	if matfile.Recognise(head) {
-		return format{name: "SUN09", read: readSUN09}
+		return SUN09()
 	}
 	head = bytes.TrimSpace(textfile.Decode(head))
 	has := func(keys ...string) bool {
@@ -61,30 +62,30 @@ func recognise(head []byte) format {
 	case bytes.HasPrefix(head, []byte("<")):
 		switch textfile.XMLRoot(head) {
 		case "annotation":
-			return format{name: "VOC or LabelMe XML", read: whole(readAnnotation), perPicture: true}
+			return Format{Name: "VOC or LabelMe XML", Read: Whole(ReadAnnotation), PerPicture: true}
 		case "dataset":
-			return format{name: "imglab", read: whole(readImglab)}
+			return Format{Name: "imglab", Read: Whole(ReadImglab)}
 		case "annotations":
-			return format{name: "CVAT XML", read: whole(readCVAT)}
+			return Format{Name: "CVAT XML", Read: Whole(ReadCVAT)}
 		}
 	case !bytes.HasPrefix(head, []byte("[")) && has("shapes", "imagePath", "imageData"):
-		return format{name: "labelme JSON", read: whole(readLabelmeJSON), perPicture: true}
+		return Format{Name: "labelme JSON", Read: Whole(ReadLabelmeJSON), PerPicture: true}
 	case bytes.HasPrefix(head, []byte("[")):
 		if has("category_id") {
-			return format{name: "COCO results"}
+			return Format{Name: "COCO results"}
 		}
 		if has("rectanglelabels", "polygonlabels", "annotation_id", "completions") || has("annotations") && has("data", "result") {
-			return format{name: "Label Studio JSON", read: streamed(readLabelStudio)}
+			return Format{Name: "Label Studio JSON", Read: streamed(ReadLabelStudio)}
 		}
 	// Text in front of the "{" is for the reader to report; passing over the file would hide a split.
 	case has("file_name", "coco_url", "category_id", "annotations", "categories"):
-		return format{name: "COCO", read: streamed(readCOCO)}
+		return Format{Name: "COCO", Read: streamed(ReadCOCO)}
 	case looksLikeYOLO(head):
-		return yoloFormat()
+		return YOLO()
 	case looksLikeTable(head):
-		return format{name: "CSV", read: whole(readTable), plain: true}
+		return Format{Name: "CSV", Read: Whole(ReadTable), Plain: true}
 	}
-	return format{}
+	return Format{}
 }
 
 // hasKey reports whether key occurs in JSON text as a key, and not only as a value
@@ -101,30 +102,31 @@ func hasKey(text []byte, key string) bool {
 	}
 }
 
-func recogniseFile(path string) (format, error) {
+// RecogniseFile is [Recognise] for a file.
+func RecogniseFile(path string) (Format, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return format{}, err
+		return Format{}, err
 	}
 	defer f.Close()
 	// Nearly every file shows its kind at once; a long preamble gets a second look.
 	looks := []int64{1 << 11, 1 << 20}
-	if hasExt(path, ".txt") {
+	if HasExt(path, ".txt") {
 		looks = looks[:1]
 	}
 	var head bytes.Buffer
 	for _, more := range looks {
 		if _, err := head.ReadFrom(io.LimitReader(f, more)); err != nil {
-			return format{}, err
+			return Format{}, err
 		}
-		if found := recognise(head.Bytes()); found.name != "" {
+		if found := Recognise(head.Bytes()); found.Name != "" {
 			return found, nil
 		}
 	}
-	return format{}, nil
+	return Format{}, nil
 }
 
-// hasExt reports whether a file has one of the extensions, in any letter case.
-func hasExt(file string, exts ...string) bool {
+// HasExt reports whether a file has one of the extensions, in any letter case.
+func HasExt(file string, exts ...string) bool {
 	return slices.Contains(exts, strings.ToLower(filepath.Ext(file)))
 }

@@ -1,4 +1,4 @@
-package dataset
+package formats
 
 import (
 	"cmp"
@@ -17,27 +17,27 @@ type labelmeShape struct {
 	Difficult scalar            `json:"difficult"`
 }
 
-// readLabelmeJSON reads one picture's file from the labelme program. Polygons with one
+// ReadLabelmeJSON reads one picture's file from the labelme program. Polygons with one
 // label and one group are the pieces of one object.
-func readLabelmeJSON(file string, text []byte) (*sheet, error) {
+func ReadLabelmeJSON(file string, text []byte) (*Sheet, error) {
 	j, err := textfile.NewJSON(file, text)
 	if err != nil {
 		return nil, err
 	}
-	s, r := &sheet{format: "labelme-json"}, record{file: file}
+	s, r := &Sheet{Format: "labelme-json"}, Record{File: file}
 	groups, hasShapes := map[[2]scalar]int{}, false
 	err = j.Object(func(key string) (err error) {
 		var value []byte
 		switch key {
 		case "imagePath":
 			value, err = j.Scalar()
-			r.ref = string(value)
+			r.Ref = string(value)
 		case "imageWidth":
 			value, err = j.Scalar()
-			r.width = declaredSize(string(value))
+			r.Width = declaredSize(string(value))
 		case "imageHeight":
 			value, err = j.Scalar()
-			r.height = declaredSize(string(value))
+			r.Height = declaredSize(string(value))
 		case "shapes":
 			hasShapes = true
 			err = j.List(func() error {
@@ -54,34 +54,34 @@ func readLabelmeJSON(file string, text []byte) (*sheet, error) {
 		return err
 	})
 	if err == nil && !hasShapes {
-		err = flaw(file, 0, `a labelme file needs a list of "shapes"`)
+		err = Flaw(file, 0, `a labelme file needs a list of "shapes"`)
 	}
 	if err != nil {
 		return nil, err
 	}
-	s.records = []record{r}
+	s.Records = []Record{r}
 	return s, j.End()
 }
 
-func (s *sheet) addLabelmeShape(r *record, shape *labelmeShape, line int, groups map[[2]scalar]int) error {
+func (s *Sheet) addLabelmeShape(r *Record, shape *labelmeShape, line int, groups map[[2]scalar]int) error {
 	var xy []float64
 	for _, point := range shape.Points {
 		if len(point) != 2 {
-			return flaw(r.file, line, "a point has %d numbers, not the two of [x, y]", len(point))
+			return Flaw(r.File, line, "a point has %d numbers, not the two of [x, y]", len(point))
 		}
 		v, err := numbers(point...)
 		if err != nil {
-			return flaw(r.file, line, "a shape of %q: %w", shape.Label, err)
+			return Flaw(r.File, line, "a shape of %q: %w", shape.Label, err)
 		}
 		xy = append(xy, v...)
 	}
-	l := label{class: textfile.Name(string(shape.Label)), line: line}
-	l.Ignore = isSet(string(shape.Difficult)) || isSet(string(shape.Flags["difficult"])) || isSet(string(shape.Flags["ignore"])) || l.class == "__ignore__"
+	l := Label{Class: textfile.Name(string(shape.Label)), Line: line}
+	l.Ignore = isSet(string(shape.Difficult)) || isSet(string(shape.Flags["difficult"])) || isSet(string(shape.Flags["ignore"])) || l.Class == "__ignore__"
 	l.Truncated = isSet(string(shape.Flags["truncated"])) || isSet(string(shape.Flags["occluded"]))
 	kind := cmp.Or(shape.Type, "polygon")
 	switch {
 	case len(xy) < 4 || strings.HasPrefix(kind, "line") || strings.HasPrefix(kind, "point"):
-		s.note(r.file, line, shapeDropped, "a %s of %q encloses no object", kind, l.class)
+		s.note(r.File, line, shapeDropped, "a %s of %q encloses no object", kind, l.Class)
 		return nil
 	case kind == "circle": // the centre, then a point on the rim
 		radius := math.Hypot(xy[2]-xy[0], xy[3]-xy[1])
@@ -91,11 +91,11 @@ func (s *sheet) addLabelmeShape(r *record, shape *labelmeShape, line int, groups
 	}
 	if key := [2]scalar{shape.Label, shape.Group}; kind == "polygon" && shape.Group != "" {
 		if at, started := groups[key]; started {
-			b := &r.labels[at].Box
+			b := &r.Labels[at].Box
 			*b = hull(append(xy, b.X, b.Y, b.X+b.W, b.Y+b.H))
 			return nil
 		}
-		groups[key] = len(r.labels)
+		groups[key] = len(r.Labels)
 	}
 	s.add(r, l)
 	return nil
