@@ -1,8 +1,6 @@
 // Package modelfile is the one container for everything that hdet stores.
 //
-// A file is a safetensors file: eight bytes that give the header's length, a JSON
-// header, and the tensors' little-endian, row-major data with no gaps. The
-// header's "__metadata__" holds strings:
+// A file is a safetensors file, whose header's "__metadata__" holds strings:
 //
 //	format    "hdet"
 //	kind      what the file is, such as "detector"
@@ -22,16 +20,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/hierdet/hdet/internal/safetensors"
 )
 
 const (
-	formatName  = "hdet"
-	metadataKey = "__metadata__"
-	maxHeader   = 100_000_000 // the limit of the safetensors format
-	maxClasses  = 20_000
+	formatName = "hdet"
+	maxClasses = 20_000
 
 	// checksumPrefix starts every header, which puts the checksum at a fixed offset.
-	checksumPrefix = `{"` + metadataKey + `":{"checksum":"`
+	checksumPrefix = `{"` + safetensors.MetadataKey + `":{"checksum":"`
 	checksumStart  = 8 + len(checksumPrefix)
 	checksumEnd    = checksumStart + 2*sha256.Size
 )
@@ -82,13 +80,6 @@ type metadata struct {
 	Settings string `json:"settings"`
 }
 
-// entry describes a tensor in the header.
-type entry struct {
-	Type    string `json:"dtype"`
-	Shape   []int  `json:"shape"`
-	Offsets [2]int `json:"data_offsets"`
-}
-
 func blankChecksum() string {
 	return strings.Repeat("0", checksumEnd-checksumStart)
 }
@@ -99,16 +90,4 @@ func checksum(file []byte) string {
 	h.Write([]byte(blankChecksum()))
 	h.Write(file[checksumEnd:])
 	return hex.EncodeToString(h.Sum(nil))
-}
-
-// holds reports whether the product of shape is n, without overflowing.
-func holds(shape []int, n int) bool {
-	product := 1.0
-	for _, d := range shape {
-		if d < 0 {
-			return false
-		}
-		product *= float64(d)
-	}
-	return product == float64(n)
 }

@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hierdet/hdet/internal/proptest"
+	"github.com/hierdet/hdet/internal/safetensors"
 )
 
 func sample() *File {
@@ -163,7 +164,7 @@ func TestEncodeRefusesWhatCouldNotBeReadBack(t *testing.T) {
 		"settings":           func(f *File) { f.Settings = json.RawMessage("{") },
 		"has shape":          func(f *File) { f.Floats["x"] = Tensor[float32]{Shape: []int{1 << 16, 1 << 16, 1 << 16, 1 << 16}} },
 		"two tensors":        func(f *File) { f.Bytes["w"] = f.Bytes["a"] },
-		"cannot be called":   func(f *File) { f.Bytes[metadataKey] = f.Bytes["a"] },
+		"cannot be called":   func(f *File) { f.Bytes[safetensors.MetadataKey] = f.Bytes["a"] },
 	} {
 		f := sample()
 		spoil(f)

@@ -2,16 +2,14 @@ package modelfile
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
-	"slices"
+
+	"github.com/hierdet/hdet/internal/safetensors"
 )
 
 var (
@@ -72,8 +70,8 @@ func recognise(data []byte) error {
 	switch {
 	case len(data) == 0:
 		return errors.New("the file is empty")
-	case bytes.HasPrefix(data, []byte("version https://git-lfs")):
-		return errors.New("a Git LFS pointer, not the file itself; run `git lfs pull`")
+	case safetensors.IsPointer(data):
+		return safetensors.ErrPointer
 	case len(data) < checksumStart || string(data[8:checksumStart]) != checksumPrefix:
 		return errForeign
 	}
@@ -81,26 +79,19 @@ func recognise(data []byte) error {
 }
 
 func decode(data []byte) (*File, error) {
-	length := binary.LittleEndian.Uint64(data)
-	if len(data) < checksumEnd || length > uint64(len(data)-8) {
+	if len(data) < checksumEnd {
 		return nil, errors.New("it is cut short")
 	}
-	if length > maxHeader {
-		return nil, errors.New("its header is over the limit of 100 MB")
+	stored, err := safetensors.Open(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return nil, err
 	}
-	var header map[string]json.RawMessage
 	var meta metadata
-	if json.Unmarshal(data[8:8+length], &header) != nil || json.Unmarshal(header[metadataKey], &meta) != nil {
+	if json.Unmarshal(stored.Metadata, &meta) != nil {
 		return nil, errors.New("its header cannot be read")
 	}
 	if meta.Format != formatName {
 		return nil, errForeign
-	}
-	delete(header, metadataKey)
-	body := data[8+length:]
-	tensors, err := layout(header, len(body))
-	if err != nil {
-		return nil, err
 	}
 	if meta.Checksum != checksum(data) {
 		return nil, errors.New("its checksum does not match")
@@ -117,58 +108,23 @@ func decode(data []byte) (*File, error) {
 	if len(f.Classes) > maxClasses {
 		return nil, fmt.Errorf("%d classes is over the limit of 20,000", len(f.Classes))
 	}
-	for _, t := range tensors {
-		raw := body[t.Offsets[0]:t.Offsets[1]]
-		switch {
-		case t.Type == "U8" && holds(t.Shape, len(raw)):
-			f.Bytes[t.name] = Tensor[uint8]{Shape: t.Shape, Data: bytes.Clone(raw)}
-		case t.Type == "F32" && len(raw)%4 == 0 && holds(t.Shape, len(raw)/4):
-			values := make([]float32, len(raw)/4)
-			for i := range values {
-				values[i] = math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:]))
-			}
-			f.Floats[t.name] = Tensor[float32]{Shape: t.Shape, Data: values}
-		case t.Type != "U8" && t.Type != "F32":
-			// The checksum matches, so the type was written on purpose.
-			return nil, fmt.Errorf("tensor %q is of type %q, which this hdet cannot read; %w", t.name, t.Type, errNewer)
+	for _, t := range stored.Tensors {
+		switch t.Type {
+		case "U8":
+			tensor := Tensor[uint8]{Shape: t.Shape}
+			tensor.Data, err = stored.Bytes(t)
+			f.Bytes[t.Name] = tensor
+		case "F32":
+			tensor := Tensor[float32]{Shape: t.Shape}
+			tensor.Data, err = stored.Floats([]float32{}, t)
+			f.Floats[t.Name] = tensor
 		default:
-			return nil, fmt.Errorf("tensor %q of type %q and shape %v cannot be %d bytes", t.name, t.Type, t.Shape, len(raw))
+			// The checksum matches, so the type was written on purpose.
+			err = fmt.Errorf("tensor %q is of type %q, which this hdet cannot read; %w", t.Name, t.Type, errNewer)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	return f, nil
-}
-
-type namedEntry struct {
-	name string
-	entry
-}
-
-// layout checks that the tensors tile a body of the given size. Because they
-// cannot overlap, decoding allocates no more than the file's size.
-func layout(header map[string]json.RawMessage, size int) ([]namedEntry, error) {
-	tensors := make([]namedEntry, 0, len(header))
-	for name, raw := range header {
-		t := namedEntry{name: name}
-		if json.Unmarshal(raw, &t.entry) != nil {
-			return nil, errors.New("its header cannot be read")
-		}
-		tensors = append(tensors, t)
-	}
-	slices.SortFunc(tensors, func(a, b namedEntry) int {
-		return cmp.Or(slices.Compare(a.Offsets[:], b.Offsets[:]), cmp.Compare(a.name, b.name))
-	})
-	end := 0
-	for _, t := range tensors {
-		if t.Offsets[0] != end || t.Offsets[1] < end {
-			return nil, fmt.Errorf("tensor %q is out of place", t.name)
-		}
-		end = t.Offsets[1]
-	}
-	if end > size {
-		return nil, errors.New("it is cut short")
-	}
-	if end < size {
-		return nil, errors.New("it is longer than its header says")
-	}
-	return tensors, nil
 }

@@ -1,16 +1,15 @@
 package modelfile
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/hierdet/hdet/internal/atomicfile"
+	"github.com/hierdet/hdet/internal/safetensors"
 )
 
 // Write stores f at path, which is never left half written.
@@ -31,54 +30,16 @@ func Encode(f *File) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	header := append([]byte(`{"`+metadataKey+`":`), meta...)
-	size := 0
-	describe := func(name, dtype string, shape []int, n, width int) error {
-		if name == metadataKey {
-			return fmt.Errorf("a tensor cannot be called %q", name)
-		}
-		if !holds(shape, n) {
-			return fmt.Errorf("tensor %q has shape %v but %d values", name, shape, n)
-		}
-		member, err := json.Marshal(map[string]entry{name: {dtype, append([]int{}, shape...), [2]int{size, size + n*width}}})
-		if err != nil {
-			return err
-		}
-		header = append(append(header, ','), member[1:len(member)-1]...)
-		size += n * width
-		return nil
+	var arrays []safetensors.Array
+	for _, name := range slices.Sorted(maps.Keys(f.Floats)) {
+		arrays = append(arrays, safetensors.Floats(name, f.Floats[name].Shape, f.Floats[name].Data))
 	}
-	floatNames, byteNames := slices.Sorted(maps.Keys(f.Floats)), slices.Sorted(maps.Keys(f.Bytes))
-	for _, name := range floatNames {
-		if err := describe(name, "F32", f.Floats[name].Shape, len(f.Floats[name].Data), 4); err != nil {
-			return nil, err
-		}
+	for _, name := range slices.Sorted(maps.Keys(f.Bytes)) {
+		arrays = append(arrays, safetensors.Bytes(name, f.Bytes[name].Shape, f.Bytes[name].Data))
 	}
-	for _, name := range byteNames {
-		if _, twice := f.Floats[name]; twice {
-			return nil, fmt.Errorf("two tensors are called %q", name)
-		}
-		if err := describe(name, "U8", f.Bytes[name].Shape, len(f.Bytes[name].Data), 1); err != nil {
-			return nil, err
-		}
-	}
-	header = append(header, '}')
-	for len(header)%8 != 0 {
-		header = append(header, ' ')
-	}
-	if len(header) > maxHeader {
-		return nil, errors.New("the header is over the limit of 100 MB")
-	}
-
-	out := binary.LittleEndian.AppendUint64(make([]byte, 0, 8+len(header)+size), uint64(len(header)))
-	out = append(out, header...)
-	for _, name := range floatNames {
-		for _, v := range f.Floats[name].Data {
-			out = binary.LittleEndian.AppendUint32(out, math.Float32bits(v))
-		}
-	}
-	for _, name := range byteNames {
-		out = append(out, f.Bytes[name].Data...)
+	out, err := safetensors.Encode(meta, arrays)
+	if err != nil {
+		return nil, err
 	}
 	copy(out[checksumStart:], checksum(out))
 	return out, nil
