@@ -1,5 +1,5 @@
 // Command gen writes the amd64 assembly of package kernel, or with the last argument
-// pointwise that of the package below it: AVX2 and FMA, and for products and the integer
+// pointwise or strip that of a package below it: AVX2 and FMA, and for products and the integer
 // scans also AVX-512. Run it through go generate in those packages. Each routine computes
 // what its twin there does, and relies on the checks that the twin's callers make.
 //
@@ -24,9 +24,13 @@ type (
 
 func main() {
 	asm.ConstraintExpr("!purego")
-	if os.Args[len(os.Args)-1] == "pointwise" {
+	defer asm.Generate()
+	switch os.Args[len(os.Args)-1] {
+	case "pointwise":
 		pointwiseKernels()
-		asm.Generate()
+		return
+	case "strip":
+		stripKernels()
 		return
 	}
 	vectorKernels()
@@ -38,7 +42,6 @@ func main() {
 	fourierKernels()
 	spread()
 	sketchKernels()
-	asm.Generate()
 }
 
 // function emits a routine whose name ends in AVX2.

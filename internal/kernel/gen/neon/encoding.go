@@ -41,6 +41,8 @@ var (
 	fsqrt = instruction{0x6ea1f800, "fsqrt" + words2}
 	scvtf = instruction{0x4e21d800, "scvtf" + words2}
 
+	add    = instruction{0x4ea08400, "add" + words3}
+	eor    = instruction{0x6e201c00, "eor" + bytes3}
 	sub    = instruction{0x6ea08400, "sub" + words3}
 	mul    = instruction{0x4ea09c00, "mul" + words3}
 	mla    = instruction{0x4ea09400, "mla" + words3}
@@ -55,11 +57,13 @@ var (
 	// bit takes the first source where the second is set.
 	bit = instruction{0x6ea01c00, "bit" + bytes3}
 
-	mlaHalves = instruction{0x4e609400, "mla" + halves3}
-	halve     = instruction{0x6f1f0400, "ushr v#.8h, v#.8h, #1"}
-	smaxBytes = instruction{0x4e206400, "smax" + bytes3}
-	saddlp    = instruction{0x4e602800, "saddlp v#.4s, v#.8h"}
-	xtn       = instruction{0x0e612800, "xtn v#.4h, v#.4s"}
+	addHalves  = instruction{0x4e608400, "add" + halves3}
+	addpHalves = instruction{0x4e60bc00, "addp" + halves3}
+	mlaHalves  = instruction{0x4e609400, "mla" + halves3}
+	halve      = instruction{0x6f1f0400, "ushr v#.8h, v#.8h, #1"}
+	smaxBytes  = instruction{0x4e206400, "smax" + bytes3}
+	saddlp     = instruction{0x4e602800, "saddlp v#.4s, v#.8h"}
+	xtn        = instruction{0x0e612800, "xtn v#.4h, v#.4s"}
 
 	// Of these pairs, the first works on the low half of a vector and the second on the high.
 	widenBytes       = [2]instruction{{0x2f08a400, "uxtl v#.8h, v#.8b"}, {0x6f08a400, "uxtl2 v#.8h, v#.16b"}}
@@ -70,3 +74,8 @@ var (
 	narrowWordsBy10  = [2]instruction{{0x0f169400, "sqshrn v#.4h, v#.4s, #10"}, {0x4f169400, "sqshrn2 v#.8h, v#.4s, #10"}}
 	narrowHalves     = [2]instruction{{0x0e214800, "sqxtn v#.8b, v#.8h"}, {0x4e214800, "sqxtn2 v#.16b, v#.8h"}}
 )
+
+// sdotByElement takes the dot product of each four bytes with one lane's of the last register.
+func sdotByElement(lane int) instruction {
+	return instruction{0x4f80e000 | uint32(lane&1)<<21 | uint32(lane>>1)<<11, fmt.Sprintf("sdot v#.4s, v#.16b, v#.4b[%d]", lane)}
+}

@@ -1,5 +1,6 @@
 // Command neon writes the arm64 assembly of package kernel, and its declarations, into
-// the folder above the generators. Run it through go generate in that package.
+// the folder above the generators, or with the argument strip that of package strip.
+// Run it through go generate in those packages.
 //
 // A routine is an inner loop, and dispatch_arm64.go holds the loops and tails around it.
 // All parameters are pointers or counts, and arrive in R0, R1 and so on. Counts are
@@ -21,13 +22,19 @@ var (
 )
 
 func main() {
-	vectorKernels()
-	scanKernels()
-	fourierKernels()
-	pictureKernels()
+	folder, pkg := "../", "kernel"
+	if os.Args[len(os.Args)-1] == "strip" {
+		folder, pkg = "../strip/", "strip"
+		stripKernels()
+	} else {
+		vectorKernels()
+		scanKernels()
+		fourierKernels()
+		pictureKernels()
+	}
 	for name, content := range map[string]string{
-		"../neon_arm64.s":  header + "#include \"textflag.h\"\n" + text.String(),
-		"../neon_arm64.go": header + "package kernel\n" + stubs.String(),
+		folder + "neon_arm64.s":  header + "#include \"textflag.h\"\n" + text.String(),
+		folder + "neon_arm64.go": header + "package " + pkg + "\n" + stubs.String(),
 	} {
 		if err := os.WriteFile(name, []byte(content), 0o644); err != nil {
 			log.Fatal(err)
