@@ -1,0 +1,125 @@
+package backbone
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"math"
+
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/hub"
+	"github.com/hierdet/hdet/internal/vit"
+)
+
+const (
+	// Patch is the side of a cell, in the pixels that the network sees.
+	Patch = vit.Patch
+	// MaxCells is the size of the largest grid.
+	MaxCells = 16384
+)
+
+// Grid is a number of cells each way.
+type Grid struct{ Rows, Cols int }
+
+// GridFor returns the grid for a picture of that size: nearly its shape, and at most so many cells.
+func GridFor(width, height, cells int) Grid {
+	if width < height {
+		g := GridFor(height, width, cells)
+		return Grid{g.Cols, g.Rows}
+	}
+	cells = max(cells, 1)
+	aspect := float64(max(width, 1)) / float64(max(height, 1))
+	ideal := int(math.Sqrt(float64(cells) / aspect))
+	best, least := Grid{1, 1}, math.Inf(1)
+	for rows := max(ideal, 1); rows <= min(ideal+1, cells); rows++ {
+		for _, cols := range []int{cells / rows, min(cells/rows, int(math.Round(float64(rows)*aspect)))} {
+			// Stretching by a share is twice as bad as leaving that share of the cells unused.
+			stretch, unused := float64(cols)/float64(rows)/aspect, float64(cells)/float64(rows*cols)
+			if loss := max(stretch*stretch, 1/(stretch*stretch)) * unused; loss < least {
+				best, least = Grid{rows, cols}, loss
+			}
+		}
+	}
+	return best
+}
+
+// View is what the network is shown of a photo.
+type View struct {
+	Grid
+	// Box is stretched to fill the grid. The zero Box is the whole photo.
+	Box imaging.Box
+	// Mirror swaps left and right.
+	Mirror bool
+}
+
+func (v View) check() error {
+	if v.Rows < 1 || v.Cols < 1 || v.Rows > MaxCells/v.Cols {
+		return fmt.Errorf("a grid of %d by %d is outside the limits of 1 to 16,384 cells", v.Rows, v.Cols)
+	}
+	if b := v.Box; b != (imaging.Box{}) && !(b.W > 0 && b.H > 0 && math.Abs(b.X)+math.Abs(b.Y)+b.W+b.H < 1e9) {
+		return fmt.Errorf("the box %v is empty or far outside the photo", b)
+	}
+	return nil
+}
+
+// Photo is a picture and the name of its content. It decodes its file only when the cache
+// lacks a view, and is for one goroutine at a time.
+type Photo struct {
+	// Width and Height are those of the upright picture.
+	Width, Height int
+
+	path, content string
+	// decoded is the picture with its sides divided by reduction.
+	decoded   *imaging.Mipmap
+	reduction int
+}
+
+// ReadPhoto reads a file's header and checksum.
+func ReadPhoto(path string) (*Photo, error) {
+	header, err := imaging.LoadHeader(path)
+	if err != nil {
+		return nil, err
+	}
+	sum, err := hub.SHA256(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Photo{Width: header.Width, Height: header.Height, path: path, content: "file " + sum}, nil
+}
+
+// PhotoOf returns the photo of a picture, which must not change while that is in use.
+func PhotoOf(m *imaging.Image) *Photo {
+	content := fmt.Sprintf("pixels %dx%dx%d %x", m.Width, m.Height, m.Channels, sha256.Sum256(m.Pix))
+	return &Photo{Width: m.Width, Height: m.Height, content: content, decoded: imaging.NewMipmap(m)}
+}
+
+// box returns the part of p that v shows.
+func (p *Photo) box(v View) imaging.Box {
+	if v.Box == (imaging.Box{}) {
+		return imaging.Box{W: float64(p.Width), H: float64(p.Height)}
+	}
+	return v.Box
+}
+
+// pixels returns the picture at a size that is fine enough for v, and v's box in it.
+// A camera's JPEG decodes many times faster at a fraction of its size.
+func (p *Photo) pixels(v View) (*imaging.Mipmap, imaging.Box, error) {
+	box, reduction := p.box(v), 1
+	for step := min(box.W/float64(v.Cols), box.H/float64(v.Rows)) / Patch; step >= 2 && reduction < 8; step /= 2 {
+		reduction *= 2
+	}
+	if p.path != "" && p.reduction != reduction {
+		var m *imaging.Image
+		if reduction > 1 {
+			m = imaging.LoadReduced(p.path, reduction)
+		}
+		if m == nil {
+			var err error
+			if m, err = imaging.Load(p.path); err != nil {
+				return nil, box, err
+			}
+		}
+		p.decoded, p.reduction = imaging.NewMipmap(m), reduction
+	}
+	m := p.decoded.Image()
+	return p.decoded, box.Scale(float64(m.Width)/float64(p.Width), float64(m.Height)/float64(p.Height)), nil
+}
