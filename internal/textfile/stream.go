@@ -1,11 +1,13 @@
 package textfile
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const chunkSize = 1 << 16
@@ -21,13 +23,7 @@ type stream struct {
 }
 
 func newStream(r io.Reader) *stream {
-	source := bufio.NewReader(r)
-	s := &stream{source: source, buffer: make([]byte, chunkSize)}
-	head, _ := source.Peek(64) // a short text is as good, and a failure comes again with the next read
-	if wide := wideEncoding(head); wide != nil {
-		s.source = wide.NewDecoder().Reader(source)
-	}
-	return s
+	return &stream{source: transform.NewReader(r, unicode.BOMOverride(transform.Nop)), buffer: make([]byte, chunkSize)}
 }
 
 func (s *stream) Read(p []byte) (int, error) {

@@ -1,13 +1,9 @@
 // Package textfile reads users' text in any usual encoding, and shows it safely.
 //
-// Everything that it returns is UTF-8 with "\n" line ends. The encoding is the
-// first of these that applies:
-//
-//  1. UTF-8, UTF-16 or UTF-32, named by a byte order mark;
-//  2. UTF-16, shown by zero bytes in every other place;
-//  3. UTF-8, if the text is valid as such, whatever it declares;
-//  4. the encoding that an XML declaration names;
-//  5. UTF-8 where it is valid, and Windows-1252 (which includes Latin-1) for the other bytes.
+// Everything that it returns is UTF-8 with "\n" line ends. Bytes that are not UTF-8
+// already go to x/text, which follows a byte order mark of UTF-16, or else an XML declaration.
+// A byte that is then no part of a UTF-8 character is Windows-1252 (which includes Latin-1).
+// The libraries that guess look only at a file's start, and so misread a late accent.
 //
 // The DOS end-of-file mark 0x1A, and zero bytes at the end, are dropped.
 package textfile
@@ -21,11 +17,10 @@ import (
 	"regexp"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 const maxSize = 4 << 30
@@ -84,18 +79,18 @@ func Read(path string) ([]byte, error) {
 	if _, err := data.ReadFrom(f); err != nil {
 		return nil, fileError(path, err)
 	}
-	return Decode(data.Bytes()), nil
+	text := Decode(data.Bytes())
+	if bytes.IndexByte(text[:min(len(text), 4)], 0) >= 0 {
+		return nil, fileError(path, errors.New("the text holds zero bytes, as UTF-32 and UTF-16 without a byte order mark do; save it as UTF-8"))
+	}
+	return text, nil
 }
 
 // Decode returns the text in data. Clean UTF-8 is returned without a copy.
 func Decode(data []byte) []byte {
-	wide := wideEncoding(data)
-	if wide == nil && !utf8.Valid(data) {
-		wide = declaredEncoding(data)
-	}
-	if wide != nil {
+	if !utf8.Valid(data) {
 		// These decoders replace what they cannot read, so they do not fail.
-		data, _ = wide.NewDecoder().Bytes(data)
+		data, _, _ = transform.Bytes(unicode.BOMOverride(declared(data)), data)
 	}
 	return tidy(bytes.TrimRight(bytes.TrimLeft(data, "\ufeff"), "\x00"))
 }
@@ -113,41 +108,20 @@ func tidy(data []byte) []byte {
 	return data
 }
 
-func wideEncoding(data []byte) encoding.Encoding {
-	starts := func(mark string) bool { return bytes.HasPrefix(data, []byte(mark)) }
-	var zeros [2]int // at even and odd places
-	head := data[:min(len(data), 64)]
-	for i, b := range head {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch {
-	case starts("\xff\xfe\x00\x00"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case starts("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case starts("\xff\xfe") || zeros[0] == 0 && 4*zeros[1] > len(head):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case starts("\xfe\xff") || zeros[1] == 0 && 4*zeros[0] > len(head):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return nil
-}
-
 var xmlEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)`)
 
-func declaredEncoding(data []byte) encoding.Encoding {
+// declared returns the decoder that an XML declaration names, or one that changes nothing.
+func declared(data []byte) transform.Transformer {
 	found := xmlEncoding.FindSubmatch(data[:min(len(data), 200)])
 	// Text that is really Unicode never gets here, so such a claim is false.
 	if found == nil || bytes.HasPrefix(bytes.ToLower(found[1]), []byte("utf")) {
-		return nil
+		return transform.Nop
 	}
-	declared, err := htmlindex.Get(string(found[1]))
+	named, err := htmlindex.Get(string(found[1]))
 	if err != nil {
-		return nil
+		return transform.Nop
 	}
-	return declared
+	return named.NewDecoder()
 }
 
 func mendUTF8(data []byte) []byte {

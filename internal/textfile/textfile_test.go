@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,11 +27,7 @@ func TestEveryUnicodeEncodingAndLineEndGivesTheSameText(t *testing.T) {
 		forms := [][]byte{[]byte(saved), []byte("\ufeff" + saved)}
 		for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
 			marked, _ := binary.Append(nil, order, utf16.Encode([]rune("\ufeff"+saved)))
-			wide, _ := binary.Append(nil, order, []rune("\ufeff"+saved))
-			forms = append(forms, marked, wide)
-			if !strings.Contains(saved, "🐕") {
-				forms = append(forms, marked[2:])
-			}
+			forms = append(forms, marked)
 		}
 		for _, form := range forms {
 			if got := string(Decode(form)); got != want {
@@ -52,6 +49,31 @@ func TestOlderEncodings(t *testing.T) {
 	} {
 		if got := string(Decode([]byte(saved))); got != want {
 			t.Errorf("%q became %q, want %q", saved, got, want)
+		}
+	}
+}
+
+func TestAFirstAccentMayComeLate(t *testing.T) {
+	for _, plain := range []int{0, 1023, 1024, 5000, chunkSize - 4, 3 * chunkSize} {
+		lead := strings.Repeat("a", plain)
+		for saved, want := range map[string]string{"café €\ufffd": "café €\ufffd", "caf\xe9 \x80": "café €", "caf\xe9": "café"} {
+			data := []byte(lead + saved)
+			streamed, err := io.ReadAll(newStream(bytes.NewReader(data)))
+			if whole := Decode(data); err != nil || string(whole) != lead+want || string(streamed) != lead+want {
+				t.Errorf("after %d bytes, %q became %q, and %q in a stream (%v)", plain, saved, whole[plain:], streamed[plain:], err)
+			}
+		}
+	}
+}
+
+func TestUnmarkedWideTextIsRefusedWithItsCause(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "classes.txt")
+	for _, saved := range []string{"c\x00a\x00t\x00", "\x00c\x00a\x00t", "\xff\xfe\x00\x00c\x00\x00\x00"} {
+		if err := os.WriteFile(path, []byte(saved), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		if text, err := Read(path); err == nil || !strings.Contains(err.Error(), "save it as UTF-8") {
+			t.Errorf("%q gave %q, %v", saved, text, err)
 		}
 	}
 }

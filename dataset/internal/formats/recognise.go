@@ -24,7 +24,7 @@ type Format struct {
 }
 
 // Supported lists the formats, for messages.
-const Supported = "hdet reads COCO, PASCAL VOC, YOLO, imglab, LabelMe XML, labelme JSON, CVAT XML, Label Studio JSON, Open Images CSV and CSV of corners"
+const Supported = "hdet reads COCO, PASCAL VOC, YOLO, imglab, LabelMe XML, labelme JSON, CVAT XML, Label Studio JSON, Open Images CSV and CSV of corners, in UTF-8, Windows-1252 or UTF-16 with a byte order mark"
 
 // Whole adapts a reader that takes a file's text at once.
 func Whole(read func(file string, text []byte) (*Sheet, error)) func(string) (*Sheet, error) {
