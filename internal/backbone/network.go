@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -97,7 +98,7 @@ func Open(ctx context.Context, name string, options Options) (*Network, error) {
 	if n.cache, err = cellcache.FromEnvironment(); err != nil {
 		return nil, err
 	}
-	if err := n.examine(paths[0], pinned); err != nil {
+	if err := n.examine(ctx, paths[0], pinned); err != nil {
 		if pinned != "" {
 			err = fmt.Errorf("%w; delete %s to have it fetched again", err, repositoryFolder(paths[1]))
 		}
@@ -145,14 +146,14 @@ func locate(ctx context.Context, name string, options Options) (paths []string, 
 	return paths, "", nil
 }
 
-func (n *Network) examine(config, pinned string) (err error) {
+func (n *Network) examine(ctx context.Context, config, pinned string) (err error) {
 	if n.config, err = vit.ReadConfig(config); err != nil {
 		return err
 	}
 	if err := vit.Check(n.config, n.weights); err != nil {
 		return err
 	}
-	if n.sum, err = n.checksum(); err == nil && pinned != "" && n.sum != pinned {
+	if n.sum, err = n.checksum(ctx); err == nil && pinned != "" && n.sum != pinned {
 		return fmt.Errorf("%s: the file is damaged: its SHA-256 is %.12s, not %.12s", n.weights, n.sum, pinned)
 	}
 	return err
@@ -160,7 +161,7 @@ func (n *Network) examine(config, pinned string) (err error) {
 
 // checksum returns the weights' SHA-256. That can take longer than a pass, so the cache
 // remembers it for as long as the file keeps its place, size and time.
-func (n *Network) checksum() (string, error) {
+func (n *Network) checksum(ctx context.Context) (string, error) {
 	const digits = 64
 	info, err := os.Stat(n.weights)
 	if err != nil {
@@ -174,6 +175,10 @@ func (n *Network) checksum() (string, error) {
 	if sum := n.cache.Get(key, digits); sum != nil {
 		return string(sum), nil
 	}
+	// Weights that are new to the cache are about to be needed, and the checksum takes only one core.
+	var loading sync.WaitGroup
+	defer loading.Wait()
+	loading.Go(func() { _, _ = n.Model(ctx, runtime.GOMAXPROCS(0)-1) }) // a failure comes again at the first photo
 	sum, err := hub.SHA256(n.weights)
 	if err == nil {
 		_ = n.cache.Put(key, []byte(sum)) // it is taken again next time
@@ -186,6 +191,9 @@ func (n *Network) Name() string { return n.name }
 
 // SHA256 returns the checksum of the weights' file, in hexadecimal.
 func (n *Network) SHA256() string { return n.sum }
+
+// Folder returns the folder that holds the weights.
+func (n *Network) Folder() string { return filepath.Dir(n.weights) }
 
 // Channels returns the number of values in a cell.
 func (n *Network) Channels() int { return n.config.Channels }

@@ -4,8 +4,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/cellcache"
 	"github.com/hierdet/hdet/internal/hub"
 	"github.com/hierdet/hdet/internal/vit"
 )
@@ -61,16 +63,16 @@ func (v View) check() error {
 	return nil
 }
 
-// Photo is a picture and the name of its content. It decodes its file only when the cache
-// lacks a view, and is for one goroutine at a time.
+// Photo is a picture, known by its upright pixels wherever they came from. It is for one goroutine at a time.
 type Photo struct {
 	// Width and Height are those of the upright picture.
 	Width, Height int
 
-	path, content string
-	// decoded is the picture with its sides divided by reduction.
-	decoded   *imaging.Mipmap
-	reduction int
+	// path and fileSum are set for a file, which is decoded only when the cache lacks something.
+	path, fileSum string
+	picture       *imaging.Image
+	pixelSum      []byte
+	mipmap        *imaging.Mipmap
 }
 
 // ReadPhoto reads a file's header and checksum.
@@ -83,13 +85,36 @@ func ReadPhoto(path string) (*Photo, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Photo{Width: header.Width, Height: header.Height, path: path, content: "file " + sum}, nil
+	return &Photo{Width: header.Width, Height: header.Height, path: path, fileSum: sum}, nil
 }
 
 // PhotoOf returns the photo of a picture, which must not change while that is in use.
-func PhotoOf(m *imaging.Image) *Photo {
-	content := fmt.Sprintf("pixels %dx%dx%d %x", m.Width, m.Height, m.Channels, sha256.Sum256(m.Pix))
-	return &Photo{Width: m.Width, Height: m.Height, content: content, decoded: imaging.NewMipmap(m)}
+func PhotoOf(m *imaging.Image) *Photo { return &Photo{Width: m.Width, Height: m.Height, picture: m} }
+
+func (p *Photo) decode() (err error) {
+	if p.picture == nil {
+		p.picture, err = imaging.Load(p.path)
+	}
+	return err
+}
+
+// identify finds the checksum of the pixels. For a file, the cache remembers it.
+func (p *Photo) identify(cache *cellcache.Cache) error {
+	alias := cellcache.KeyOf(fmt.Sprintln(revision, "pixels of", p.fileSum))
+	if p.pixelSum == nil && p.path != "" {
+		p.pixelSum = cache.Get(alias, sha256.Size)
+	}
+	if p.pixelSum != nil || cache.Cap == 0 {
+		return nil
+	}
+	if err := p.decode(); err != nil {
+		return err
+	}
+	sum := sha256.Sum256(p.picture.Pix)
+	if p.pixelSum = sum[:]; p.path != "" {
+		_ = cache.Put(alias, p.pixelSum) // the file is decoded again next time
+	}
+	return nil
 }
 
 // box returns the part of p that v shows.
@@ -100,26 +125,19 @@ func (p *Photo) box(v View) imaging.Box {
 	return v.Box
 }
 
-// pixels returns the picture at a size that is fine enough for v, and v's box in it.
-// A camera's JPEG decodes many times faster at a fraction of its size.
-func (p *Photo) pixels(v View) (*imaging.Mipmap, imaging.Box, error) {
-	box, reduction := p.box(v), 1
-	for step := min(box.W/float64(v.Cols), box.H/float64(v.Rows)) / Patch; step >= 2 && reduction < 8; step /= 2 {
-		reduction *= 2
+// draw makes dst what the network sees of v.
+func (p *Photo) draw(dst *imaging.Image, v View, r *imaging.Resampler) error {
+	if err := p.decode(); err != nil {
+		return err
 	}
-	if p.path != "" && p.reduction != reduction {
-		var m *imaging.Image
-		if reduction > 1 {
-			m = imaging.LoadReduced(p.path, reduction)
-		}
-		if m == nil {
-			var err error
-			if m, err = imaging.Load(p.path); err != nil {
-				return nil, box, err
-			}
-		}
-		p.decoded, p.reduction = imaging.NewMipmap(m), reduction
+	if p.mipmap == nil {
+		p.mipmap = imaging.NewMipmap(p.picture)
 	}
-	m := p.decoded.Image()
-	return p.decoded, box.Scale(float64(m.Width)/float64(p.Width), float64(m.Height)/float64(p.Height)), nil
+	r.Sample(dst, p.mipmap, p.box(v), v.Cols*Patch, v.Rows*Patch)
+	if v.Mirror {
+		for row := range slices.Chunk(dst.Pix, dst.Width) {
+			slices.Reverse(row)
+		}
+	}
+	return nil
 }

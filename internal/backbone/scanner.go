@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 	"unsafe"
 
 	"github.com/hierdet/hdet/imaging"
@@ -48,21 +47,27 @@ type Scanner struct {
 func (n *Network) NewScanner(jobs int) *Scanner { return &Scanner{net: n, jobs: jobs} }
 
 // entry returns the key and size of a view in the cache. It holds the depths, and then the token.
-func (n *Network) entry(p *Photo, v View) (cellcache.Key, int) {
-	key := cellcache.KeyOf(fmt.Sprintln(revision, vit.Revision, n.sum, n.config, n.options.Exact, p.content, v.Grid, p.box(v), v.Mirror))
-	return key, (Depths*v.Rows*v.Cols + 4) * n.Channels()
+func (n *Network) entry(p *Photo, v View) (_ cellcache.Key, size int, err error) {
+	if err = v.check(); err == nil {
+		err = p.identify(n.cache)
+	}
+	key := cellcache.KeyOf(fmt.Sprintln(revision, vit.Revision, n.sum, n.config, n.options.Exact, p.Width, p.Height, p.pixelSum, v.Grid, p.box(v), v.Mirror))
+	return key, (Depths*v.Rows*v.Cols + 4) * n.Channels(), err
 }
 
 // Cached reports whether the cache seems to hold a view.
-func (s *Scanner) Cached(p *Photo, v View) bool { return s.net.cache.Has(s.net.entry(p, v)) }
+func (s *Scanner) Cached(p *Photo, v View) bool {
+	key, size, err := s.net.entry(p, v)
+	return err == nil && s.net.cache.Has(key, size)
+}
 
 // Cells returns a view's cells, from the cache if they are there. They are the caller's to keep.
 func (s *Scanner) Cells(ctx context.Context, p *Photo, v View) (*Cells, error) {
-	if err := v.check(); err != nil {
+	n := s.net
+	key, size, err := n.entry(p, v)
+	if err != nil {
 		return nil, err
 	}
-	n := s.net
-	key, size := n.entry(p, v)
 	data := n.cache.Get(key, size)
 	found := data != nil
 	if !found {
@@ -107,7 +112,7 @@ func (s *Scanner) Final(ctx context.Context, p *Photo, v View) ([]float32, error
 }
 
 func (s *Scanner) run(ctx context.Context, p *Photo, v View, out vit.Output) error {
-	source, box, err := p.pixels(v)
+	err := p.draw(&s.picture, v, &s.resampler)
 	if err != nil {
 		return err
 	}
@@ -117,12 +122,6 @@ func (s *Scanner) run(ctx context.Context, p *Photo, v View, out vit.Output) err
 			return err
 		}
 		s.pass = m.NewPass(s.jobs)
-	}
-	s.resampler.Sample(&s.picture, source, box, v.Cols*Patch, v.Rows*Patch)
-	if v.Mirror {
-		for row := range slices.Chunk(s.picture.Pix, s.picture.Width) {
-			slices.Reverse(row)
-		}
 	}
 	if err = s.pass.Run(ctx, &s.picture, out); errors.Is(err, vit.ErrNotFinite) {
 		return fmt.Errorf("%s: %w", s.net.weights, err)
