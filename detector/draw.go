@@ -6,8 +6,8 @@ import "github.com/hierdet/hdet/imaging"
 // it returns the template that is scanned, and then the finer weights and the parts,
 // where the model has them.
 func (m *Model) Templates(group int) [][]*imaging.Image {
-	if m.stars != nil {
-		return m.content.Stars.Draw(group)
+	if m.dpm != nil {
+		return m.content.DPM.Draw(group)
 	}
-	return m.content.Roots.Draw(group)
+	return m.content.Proposer.Draw(group, m.content.Classifier.Presence)
 }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hierdet/hdet/detector/internal/roots"
-	"github.com/hierdet/hdet/detector/internal/star"
+	"github.com/hierdet/hdet/detector/internal/cascade"
+	"github.com/hierdet/hdet/detector/internal/dpm"
 	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/inside"
@@ -16,8 +16,8 @@ import (
 type Model struct {
 	content *stored.Detector
 	// One of the plans is nil.
-	roots *roots.Plan
-	stars *star.Plan
+	cascade *cascade.Plan
+	dpm     *dpm.Plan
 }
 
 // New is how the packages below this one hand over a model. Other programs use
@@ -27,10 +27,10 @@ func New(content *stored.Detector) (*Model, error) {
 		return nil, err
 	}
 	slices.Sort(content.Fingerprints)
-	if content.Stars != nil {
-		return &Model{content: content, stars: star.NewPlan(content.Stars)}, nil
+	if content.DPM != nil {
+		return &Model{content: content, dpm: dpm.NewPlan(content.DPM)}, nil
 	}
-	return &Model{content: content, roots: roots.NewPlan(content.Roots)}, nil
+	return &Model{content: content, cascade: cascade.NewPlan(content.Model)}, nil
 }
 
 // Content is how hdet's own packages read a model, which they must not change. Other programs cannot call it.
@@ -46,14 +46,11 @@ func Load(path string) (*Model, error) {
 }
 
 func fromFile(path string, f *modelfile.File) (*Model, error) {
-	if err := f.Expect(stored.Kind, stored.Version); err != nil {
+	content, err := stored.FromFile(path, f)
+	if err != nil {
 		return nil, err
 	}
-	content, err := stored.FromFile(f)
-	var m *Model
-	if err == nil {
-		m, err = New(content)
-	}
+	m, err := New(content)
 	if err != nil {
 		return nil, fmt.Errorf("%s: damaged model: %w", path, err)
 	}

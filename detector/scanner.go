@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hierdet/hdet/detector/internal/roots"
-	"github.com/hierdet/hdet/detector/internal/star"
+	"github.com/hierdet/hdet/detector/internal/cascade"
+	"github.com/hierdet/hdet/detector/internal/dpm"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/parallel"
 )
@@ -44,18 +44,18 @@ type Scanner struct {
 	model   *Model
 	options Options
 	// One of the detectors is nil.
-	roots *roots.Detector
-	stars *star.Detector
+	cascade *cascade.Detector
+	dpm     *dpm.Detector
 }
 
 // NewScanner returns a Scanner for the model.
 func (m *Model) NewScanner(options Options) *Scanner {
 	options.Threshold = cmp.Or(options.Threshold, m.Threshold())
 	s := &Scanner{model: m, options: options}
-	if jobs := parallel.Jobs(options.Jobs); m.stars != nil {
-		s.stars = m.stars.NewDetector(jobs)
+	if jobs := parallel.Jobs(options.Jobs); m.dpm != nil {
+		s.dpm = m.dpm.NewDetector(jobs)
 	} else {
-		s.roots = m.roots.NewDetector(jobs)
+		s.cascade = m.cascade.NewDetector(jobs)
 	}
 	return s
 }
@@ -77,14 +77,14 @@ func (s *Scanner) DetectInto(ctx context.Context, earlier []Detection, picture *
 	if w == 0 || h == 0 {
 		return detections, nil
 	}
-	if s.stars != nil {
-		found, err := s.stars.Detect(ctx, picture, s.options.Threshold, s.options.Exact)
+	if s.dpm != nil {
+		found, err := s.dpm.Detect(ctx, picture, s.options.Threshold, s.options.Exact)
 		for _, f := range found {
 			detections = s.add(detections, f.Class, f.Probability, f.Box, f.Parts)
 		}
 		return detections, err
 	}
-	found, err := s.roots.Detect(ctx, picture, s.options.Threshold, s.options.Exact)
+	found, err := s.cascade.Detect(ctx, picture, s.options.Threshold, s.options.Exact)
 	for _, f := range found {
 		detections = s.add(detections, f.Class, f.Score, f.Box, f.Parts)
 	}

@@ -40,9 +40,9 @@ func voc(ctx context.Context, dir string) error {
 	}
 	printTree(model)
 	models := []*detector.Model{model}
-	for _, judges := range []int{len(model.Content(inside.Pass{}).Roots.Judges), 1} {
+	for _, stages := range []int{len(model.Content(inside.Pass{}).Classifier.Stages), 1} {
 		content := model.Content(inside.Pass{}).Clone()
-		content.Roots.Context, content.Roots.Judges = linear.Map{}, content.Roots.Judges[:judges]
+		content.Classifier.Context, content.Classifier.Stages = linear.Map{}, content.Classifier.Stages[:stages]
 		variant, err := detector.New(content)
 		if err != nil {
 			return err

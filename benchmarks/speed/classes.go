@@ -80,7 +80,7 @@ func (b *bench) raceModels(ctx context.Context, set string, n int, counts []int,
 	}
 	times, err := race(b.rounds, photos, contestants...)
 	for i, took := range times {
-		fmt.Printf("%s, %3d classes in %2d groups, %3d views: %6.1f ms\n", set, len(models[i].Classes()), len(models[i].Groups()), len(models[i].Content(inside.Pass{}).Roots.Views), took)
+		fmt.Printf("%s, %3d classes in %2d groups, %3d views: %6.1f ms\n", set, len(models[i].Classes()), len(models[i].Groups()), len(models[i].Content(inside.Pass{}).Classifier.Views), took)
 	}
 	return times, err
 }

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/hierdet/hdet/dataset"
-	"github.com/hierdet/hdet/detector/internal/star"
+	"github.com/hierdet/hdet/detector/internal/dpm"
 	"github.com/hierdet/hdet/features"
 	"github.com/hierdet/hdet/imaging"
 	mat "github.com/hierdet/hdet/internal/matfile/mattest"
@@ -46,43 +46,43 @@ func scene(seed uint64, box imaging.Box, mirrored bool) *imaging.Image {
 }
 
 // flagStar is a component whose weights are the features of a flag, less their mean.
-func flagStar() star.Component {
+func flagStar() dpm.Component {
 	box := imaging.Box{X: 40, Y: 32, W: 40, H: 48}
 	picture := imaging.NewMipmap(scene(0, box, false))
-	filter := func(cell, x, y, cols, rows int) star.Filter {
+	filter := func(cell, x, y, cols, rows int) dpm.Filter {
 		var cells features.ByteMap
 		side := float64(cell)
 		area := imaging.Box{X: box.X + side*float64(x), Y: box.Y + side*float64(y), W: side * float64(cols), H: side * float64(rows)}
 		features.NewExtractor(features.Spec{Cell: cell}).Region(&cells, picture, area, cols, rows)
-		f := star.Filter{Cols: cols, Rows: rows}
+		f := dpm.Filter{Cols: cols, Rows: rows}
 		for _, v := range cells.Data {
 			f.Weights = append(f.Weights, float32(int(v)/8-4)/256)
 		}
 		return f
 	}
-	return star.Component{
+	return dpm.Component{
 		Root: filter(8, 0, 0, 5, 6), Bias: [3]float32{-1.875, -1.75, -1.75},
-		Parts: []star.Part{
-			{Filter: filter(4, 4, 2, 6, 5), X: 4, Y: 2, Across: star.Spring{Quadratic: 0.0625, Linear: 0.015625}, Down: star.Spring{Quadratic: 0.03125}},
-			{Filter: filter(4, 0, 7, 4, 5), X: 0, Y: 7, Across: star.Spring{Quadratic: 0.0625}, Down: star.Spring{Quadratic: 0.0625, Linear: -0.03125}},
+		Parts: []dpm.Part{
+			{Filter: filter(4, 4, 2, 6, 5), X: 4, Y: 2, Across: dpm.Spring{Quadratic: 0.0625, Linear: 0.015625}, Down: dpm.Spring{Quadratic: 0.03125}},
+			{Filter: filter(4, 0, 7, 4, 5), X: 0, Y: 7, Across: dpm.Spring{Quadratic: 0.0625}, Down: dpm.Spring{Quadratic: 0.0625, Linear: -0.03125}},
 		},
 	}
 }
 
 // flagMixture is the star and its mirror image.
-func flagMixture() star.Mixture {
+func flagMixture() dpm.Mixture {
 	c := flagStar()
-	mirror := star.Component{Root: c.Root.Mirrored(), Bias: c.Bias}
+	mirror := dpm.Component{Root: c.Root.Mirrored(), Bias: c.Bias}
 	for _, p := range c.Parts {
 		p.Filter, p.X, p.Across.Linear = p.Mirrored(), 2*c.Root.Cols-p.X-p.Cols, -p.Across.Linear
 		mirror.Parts = append(mirror.Parts, p)
 	}
 	m := newMixture(-0.5)
-	m.Components = []star.Component{c, mirror}
+	m.Components = []dpm.Component{c, mirror}
 	return m
 }
 
-func costs(p star.Part) []float64 {
+func costs(p dpm.Part) []float64 {
 	return []float64{float64(p.Across.Quadratic), -float64(p.Across.Linear), float64(p.Down.Quadratic), -float64(p.Down.Linear)}
 }
 
@@ -92,8 +92,8 @@ func flagXML() []byte {
 	list := func(to *strings.Builder, numbers ...float64) {
 		fmt.Fprintf(to, "<_>%s</_>\n", strings.Trim(fmt.Sprint(numbers), "[]"))
 	}
-	matrix := func(to *strings.Builder, f star.Filter) {
-		fmt.Fprintf(to, "<_><rows>%d</rows><cols>%d</cols><data>%s</data></_>\n", f.Rows, f.Cols*star.Channels, strings.Trim(fmt.Sprint(f.Weights), "[]"))
+	matrix := func(to *strings.Builder, f dpm.Filter) {
+		fmt.Fprintf(to, "<_><rows>%d</rows><cols>%d</cols><data>%s</data></_>\n", f.Rows, f.Cols*dpm.Channels, strings.Trim(fmt.Sprint(f.Weights), "[]"))
 	}
 	for _, c := range flagMixture().Components {
 		matrix(&roots, c.Root)
@@ -136,11 +136,11 @@ func (g *grammar) rule(kind string, offset float64, prior []float64, rhs ...floa
 }
 
 // deformable adds a filter under a deformation rule, both perhaps marked as flipped.
-func (g *grammar) deformable(f star.Filter, costs []float64, flip int) float64 {
+func (g *grammar) deformable(f dpm.Filter, costs []float64, flip int) float64 {
 	weights := make([]float64, len(f.Weights))
 	for i, w := range f.Weights {
-		cell := i / star.Channels
-		weights[(i%star.Channels*f.Cols+cell%f.Cols)*f.Rows+cell/f.Cols] = float64(w)
+		cell := i / dpm.Channels
+		weights[(i%dpm.Channels*f.Cols+cell%f.Cols)*f.Rows+cell/f.Cols] = float64(w)
 	}
 	g.filters = append(g.filters, label(g.block(weights...)).With("size", mat.Numbers(float64(f.Rows), float64(f.Cols))).With("flip", number(flip)))
 	rule := g.rule("D", 0, []float64{0, 0, 0}, g.symbol("T", len(g.filters), mat.Numbers()))
@@ -166,7 +166,7 @@ func flagMAT(octaves float64, changes ...mat.Field) []byte {
 	}
 	first := g.symbol("N", 0, mat.Struct(start...))
 	model := mat.Record{}.With("class", mat.Text("flag")).With("sbin", number(8)).With("interval", number(10)).With("thresh", mat.Numbers(-0.5)).
-		With("features", mat.Struct(mat.Record{}.With("dim", number(star.Channels)).With("bias", number(8)))).With("start", mat.Numbers(first)).
+		With("features", mat.Struct(mat.Record{}.With("dim", number(dpm.Channels)).With("bias", number(8)))).With("start", mat.Numbers(first)).
 		With("blocks", mat.Struct(g.blocks...)).With("filters", mat.Struct(g.filters...)).With("symbols", mat.Struct(g.symbols...)).With("rules", mat.Cells(g.rules...))
 	for _, change := range changes {
 		model[slices.IndexFunc(model, func(f mat.Field) bool { return f.Name == change.Name })] = change

@@ -20,7 +20,7 @@ import (
 
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/detector"
-	"github.com/hierdet/hdet/detector/internal/star"
+	"github.com/hierdet/hdet/detector/internal/dpm"
 	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/internal/matfile"
 	"github.com/hierdet/hdet/internal/textfile"
@@ -48,8 +48,8 @@ type Options struct {
 // Validate returns an error if a setting is out of range.
 func (o *Options) Validate() error {
 	switch {
-	case o.Levels < 0 || o.Levels > star.MaxLevels:
-		return fmt.Errorf("the levels in an octave must be from 1 to %d", star.MaxLevels)
+	case o.Levels < 0 || o.Levels > dpm.MaxLevels:
+		return fmt.Errorf("the levels in an octave must be from 1 to %d", dpm.MaxLevels)
 	case o.Photos != 0 && o.Photos < leastPhotos:
 		return fmt.Errorf("a cascade needs at least %d photos", leastPhotos)
 	case !(o.Caution >= 0 && o.Caution <= 10):
@@ -84,12 +84,12 @@ const (
 type source struct {
 	name          string
 	boxes, levels int
-	mixture       star.Mixture
+	mixture       dpm.Mixture
 }
 
 // newMixture returns a mixture without components, given a file's threshold.
-func newMixture(threshold float64) star.Mixture {
-	return star.Mixture{Pitch: 8, Floor: min(threshold, highestFloor), Slope: usualSlope, Intercept: usualIntercept}
+func newMixture(threshold float64) dpm.Mixture {
+	return dpm.Mixture{Pitch: 8, Floor: min(threshold, highestFloor), Slope: usualSlope, Intercept: usualIntercept}
 }
 
 // Import reads files into one model, whose classes are in their order. A class is named
@@ -104,7 +104,7 @@ func Import(ctx context.Context, paths []string, options Options) (*Result, erro
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
-	content := &stored.Detector{Prior: "none", Threshold: suggestedThreshold, Stars: new(star.Model)}
+	content := &stored.Detector{Prior: "none", Threshold: suggestedThreshold, DPM: new(dpm.Model)}
 	pathOf, levels := map[string]string{}, 0
 	for _, path := range paths {
 		s, err := read(path)
@@ -116,12 +116,12 @@ func Import(ctx context.Context, paths []string, options Options) (*Result, erro
 		}
 		pathOf[s.name], levels = path, max(levels, s.levels)
 		content.Classes = append(content.Classes, stored.Class{Name: s.name, Boxes: s.boxes, Mirrored: true})
-		content.Stars.Mixtures = append(content.Stars.Mixtures, s.mixture)
+		content.DPM.Mixtures = append(content.DPM.Mixtures, s.mixture)
 	}
 	result := &Result{Levels: cmp.Or(options.Levels, levels)}
-	content.Stars.LevelsPerOctave = result.Levels
+	content.DPM.LevelsPerOctave = result.Levels
 	if options.Dataset != nil {
-		photos, unreadable, err := survey(ctx, content.Stars, options)
+		photos, unreadable, err := survey(ctx, content.DPM, options)
 		if err != nil {
 			return nil, err
 		}

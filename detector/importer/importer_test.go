@@ -27,7 +27,7 @@ func TestBothFormatsGiveTheMixture(t *testing.T) {
 	if got := result.Model.Classes(); !slices.Equal(got, []string{"flag", "banner"}) || result.Levels != 10 || result.Photos != 0 {
 		t.Errorf("classes %v, result %+v", got, result)
 	}
-	for i, got := range result.Model.Content(inside.Pass{}).Stars.Mixtures {
+	for i, got := range result.Model.Content(inside.Pass{}).DPM.Mixtures {
 		if !reflect.DeepEqual(got, flagMixture()) {
 			t.Errorf("file %d gives another mixture", i)
 		}
@@ -73,7 +73,7 @@ func TestCascadeFindsWhatTheExactScanDoes(t *testing.T) {
 
 func TestVersion1StillFindsItsFlags(t *testing.T) {
 	m := must(detector.Load(storedModel))
-	if m.Content(inside.Pass{}).Stars.Basis == nil || len(m.Templates(0)) != 2 {
+	if m.Content(inside.Pass{}).DPM.Basis == nil || len(m.Templates(0)) != 2 {
 		t.Error("it has lost its cascade or a component")
 	}
 	expectFlags(t, m, true)

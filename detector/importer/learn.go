@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/hierdet/hdet/dataset"
-	"github.com/hierdet/hdet/detector/internal/star"
+	"github.com/hierdet/hdet/detector/internal/dpm"
 	"github.com/hierdet/hdet/detector/internal/stored"
 )
 
@@ -20,9 +20,9 @@ const (
 
 // learn gives each class its curve and its cascade.
 func learn(content *stored.Detector, photos []photo, o Options) {
-	found := make([][][]star.Found, len(content.Classes)) // by class and photo
+	found := make([][][]dpm.Found, len(content.Classes)) // by class and photo
 	for class := range found {
-		found[class] = make([][]star.Found, len(photos))
+		found[class] = make([][]dpm.Found, len(photos))
 	}
 	for i, p := range photos {
 		content.Fingerprints = append(content.Fingerprints, p.fingerprint)
@@ -32,7 +32,7 @@ func learn(content *stored.Detector, photos []photo, o Options) {
 	}
 	caution, next := cmp.Or(o.Caution, usualCaution), 0
 	for class := range found {
-		m, label := &content.Stars.Mixtures[class], slices.Index(o.Dataset.Classes, content.Classes[class].Name)
+		m, label := &content.DPM.Mixtures[class], slices.Index(o.Dataset.Classes, content.Classes[class].Name)
 		var (
 			scores []float64
 			trials []trial
@@ -56,7 +56,7 @@ func learn(content *stored.Detector, photos []photo, o Options) {
 			target = min(scores[len(scores)-kept], float64(m.Least(suggestedThreshold)))
 		}
 		for c := range m.Components {
-			var samples []star.Sample
+			var samples []dpm.Sample
 			for _, p := range photos {
 				if s := p.samples[next]; len(s.Sums) > 0 {
 					samples = append(samples, s)
@@ -64,7 +64,7 @@ func learn(content *stored.Detector, photos []photo, o Options) {
 			}
 			// A component that fits too few of the photos stays open.
 			if len(samples) >= leastPhotos/2 {
-				m.Components[c].Cascade = star.LearnCascade(samples, target, caution)
+				m.Components[c].Cascade = dpm.LearnCascade(samples, target, caution)
 			}
 			next++
 		}
@@ -74,8 +74,8 @@ func learn(content *stored.Detector, photos []photo, o Options) {
 // trial is a detection's score, and 1 if it was right.
 type trial struct{ score, right float64 }
 
-// appendTrials judges a class's detections in a photo, best first, as package eval does.
-func appendTrials(trials []trial, found []star.Found, objects []dataset.Object) []trial {
+// appendTrials matches a class's detections in a photo, best first, as package eval does.
+func appendTrials(trials []trial, found []dpm.Found, objects []dataset.Object) []trial {
 	taken := make([]bool, len(objects))
 	for _, f := range found {
 		best, overlap := -1, 0.5

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hierdet/hdet/detector/internal/star"
+	"github.com/hierdet/hdet/detector/internal/dpm"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -23,7 +23,7 @@ func fromOpenCV(file *textfile.Element) (*source, error) {
 	r := new(openCV)
 	r.checkFeatures(r.number(file, "SBin"), r.number(file, "NumFeatures"))
 	s := &source{mixture: newMixture(r.number(file, "ScoreThreshold"))}
-	s.levels = r.whole(r.number(file, "Interval"), 1, star.MaxLevels, "Interval")
+	s.levels = r.whole(r.number(file, "Interval"), 1, dpm.MaxLevels, "Interval")
 	biases, counts := r.numbers(len(roots), file.Child("bias"), "Bias"), r.numbers(len(roots), file.Child("numparts"), "NumParts")
 	parts, anchors, costs, priors := list("partfilters"), list("anchor"), list("deformation"), list("locationweight")
 	if len(anchors) != len(parts) || len(costs) != len(parts) || len(priors) != len(roots) {
@@ -31,7 +31,7 @@ func fromOpenCV(file *textfile.Element) (*source, error) {
 	}
 	next := 0
 	for i := 0; i < len(roots) && r.err == nil; i++ {
-		c, byOctave := star.Component{Root: r.filter(roots[i])}, r.numbers(3, priors[i], "LocationWeight")
+		c, byOctave := dpm.Component{Root: r.filter(roots[i])}, r.numbers(3, priors[i], "LocationWeight")
 		for octave := range c.Bias {
 			c.Bias[octave] = float32(biases[i] + byOctave[min(octave+1, len(byOctave)-1)])
 		}
@@ -64,12 +64,12 @@ func (r *openCV) number(of *textfile.Element, name string) float64 {
 }
 
 // filter reads a matrix that has a row of cells in each row.
-func (r *openCV) filter(e *textfile.Element) star.Filter {
-	f := star.Filter{
+func (r *openCV) filter(e *textfile.Element) dpm.Filter {
+	f := dpm.Filter{
 		Rows: r.whole(r.number(e, "rows"), 1, maxCells, "a filter's height"),
-		Cols: r.whole(r.number(e, "cols")/star.Channels, 1, maxCells, "a filter's width"),
+		Cols: r.whole(r.number(e, "cols")/dpm.Channels, 1, maxCells, "a filter's width"),
 	}
-	for _, w := range r.numbers(f.Rows*f.Cols*star.Channels, e.Child("data"), "a filter") {
+	for _, w := range r.numbers(f.Rows*f.Cols*dpm.Channels, e.Child("data"), "a filter") {
 		f.Weights = append(f.Weights, float32(w))
 	}
 	return f

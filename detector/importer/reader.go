@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/hierdet/hdet/detector/internal/star"
+	"github.com/hierdet/hdet/detector/internal/dpm"
 )
 
 // reader keeps the first flaw found in a file, so that reading can go on with zeros
@@ -37,8 +37,8 @@ func (r *reader) whole(x float64, low, high int, what string) int {
 
 // checkFeatures refuses any but the usual HOG.
 func (r *reader) checkFeatures(cell, channels float64) {
-	if cell != 8 || channels != star.Channels {
-		r.fail("cells of %g pixels and %g channels are not supported, only of 8 and %d", cell, channels, star.Channels)
+	if cell != 8 || channels != dpm.Channels {
+		r.fail("cells of %g pixels and %g channels are not supported, only of 8 and %d", cell, channels, dpm.Channels)
 	}
 }
 
@@ -47,13 +47,13 @@ const maxCells = 256
 
 // newPart takes the costs of both formats: quadratic and linear across, then down, of
 // the way from the part to its anchor.
-func (r *reader) newPart(f star.Filter, anchor, costs []float64) star.Part {
-	return star.Part{
+func (r *reader) newPart(f dpm.Filter, anchor, costs []float64) dpm.Part {
+	return dpm.Part{
 		Filter: f,
 		X:      r.whole(anchor[0], -maxCells, maxCells, "an anchor"),
 		Y:      r.whole(anchor[1], -maxCells, maxCells, "an anchor"),
-		Across: star.Spring{Quadratic: float32(costs[0]), Linear: float32(-costs[1])},
-		Down:   star.Spring{Quadratic: float32(costs[2]), Linear: float32(-costs[3])},
+		Across: dpm.Spring{Quadratic: float32(costs[0]), Linear: float32(-costs[1])},
+		Down:   dpm.Spring{Quadratic: float32(costs[2]), Linear: float32(-costs[3])},
 	}
 }
 

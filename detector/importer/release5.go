@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hierdet/hdet/detector/internal/star"
+	"github.com/hierdet/hdet/detector/internal/dpm"
 	"github.com/hierdet/hdet/internal/matfile"
 )
 
@@ -41,7 +41,7 @@ func fromRelease5(variables *matfile.Value) (*source, error) {
 	r.offsetUnit = r.number(features, "bias")
 	s := &source{mixture: newMixture(r.number(model, "thresh"))}
 	s.name, _ = model.Field("class").Text()
-	s.levels = r.whole(r.number(model, "interval"), 1, star.MaxLevels, "interval")
+	s.levels = r.whole(r.number(model, "interval"), 1, dpm.MaxLevels, "interval")
 	if extra, _ := features.Field("extra_octave").Float(); extra != 0 {
 		s.mixture.Pitch /= 2
 	}
@@ -91,7 +91,7 @@ func isType(v *matfile.Value, letter string) bool {
 
 // addBias adds a rule's offset, and its terms for each octave of the pyramid. The rule
 // applies so many octaves above the finest when the root is in its first.
-func (r *release5) addBias(c *star.Component, rule *matfile.Value, octave int) {
+func (r *release5) addBias(c *dpm.Component, rule *matfile.Value, octave int) {
 	offset := r.exactly(1, r.block(rule.Field("offset")), "an offset")[0]
 	byOctave := r.exactly(3, r.block(rule.Field("loc")), "a scale prior")
 	for i := range c.Bias {
@@ -100,7 +100,7 @@ func (r *release5) addBias(c *star.Component, rule *matfile.Value, octave int) {
 }
 
 // component reads a rule of the start symbol, and also returns the index of its root filter.
-func (r *release5) component(rule *matfile.Value) (c star.Component, root int) {
+func (r *release5) component(rule *matfile.Value) (c dpm.Component, root int) {
 	symbols := rule.Field("rhs").Floats()
 	if !isType(rule, "S") || len(symbols) == 0 {
 		r.refuse("the start symbol has a rule that is not a list of parts")
@@ -133,7 +133,7 @@ func (r *release5) component(rule *matfile.Value) (c star.Component, root int) {
 
 // terminal follows a symbol to its filter. If a deformation rule lies between, it adds
 // that rule's bias to c and returns its costs.
-func (r *release5) terminal(c *star.Component, reference float64, octave int) (filter int, costs []float64) {
+func (r *release5) terminal(c *dpm.Component, reference float64, octave int) (filter int, costs []float64) {
 	symbols := r.model.Field("symbols")
 	symbol := r.index(reference, "symbols")
 	if !isType(symbols.At(symbol), "T") {
@@ -154,18 +154,18 @@ func (r *release5) terminal(c *star.Component, reference float64, octave int) (f
 }
 
 // filter reads weights whose rows run fastest, and whose channels slowest.
-func (r *release5) filter(index int) star.Filter {
+func (r *release5) filter(index int) dpm.Filter {
 	v := r.model.Field("filters").At(index)
 	size, label := r.numbers(2, v, "size"), r.index(r.number(v, "blocklabel"), "blocks")
-	f := star.Filter{Rows: r.whole(size[0], 1, maxCells, "a filter's size"), Cols: r.whole(size[1], 1, maxCells, "a filter's size")}
+	f := dpm.Filter{Rows: r.whole(size[0], 1, maxCells, "a filter's size"), Cols: r.whole(size[1], 1, maxCells, "a filter's size")}
 	if r.uses[label]++; r.uses[label] > maxUses {
 		r.refuse("many parts share one filter")
 	}
-	weights := r.exactly(f.Rows*f.Cols*star.Channels, r.block(v), "a filter")
+	weights := r.exactly(f.Rows*f.Cols*dpm.Channels, r.block(v), "a filter")
 	f.Weights = make([]float32, len(weights))
 	for i, w := range weights {
 		y, x, channel := i%f.Rows, i/f.Rows%f.Cols, i/(f.Rows*f.Cols)
-		f.Weights[(y*f.Cols+x)*star.Channels+channel] = float32(w)
+		f.Weights[(y*f.Cols+x)*dpm.Channels+channel] = float32(w)
 	}
 	if flip, _ := v.Field("flip").Float(); flip != 0 {
 		return f.Mirrored()

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/hierdet/hdet/dataset"
-	"github.com/hierdet/hdet/detector/internal/star"
+	"github.com/hierdet/hdet/detector/internal/dpm"
 	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/internal/parallel"
 	"github.com/hierdet/hdet/internal/textfile"
@@ -21,17 +21,17 @@ const usualPhotos, leastPhotos = 150, 20
 type photo struct {
 	item        *dataset.Item
 	fingerprint uint64
-	found       []star.Found
-	samples     []star.Sample
+	found       []dpm.Found
+	samples     []dpm.Sample
 	err         error
 }
 
 // survey gives the model an open cascade, and runs it on a sample of the set. It also
 // returns why some photos were left out.
-func survey(ctx context.Context, model *star.Model, o Options) (photos []photo, unreadable []error, err error) {
+func survey(ctx context.Context, model *dpm.Model, o Options) (photos []photo, unreadable []error, err error) {
 	order := rand.New(rand.NewPCG(o.Seed, 0)).Perm(len(o.Dataset.Items))
 	photos = make([]photo, min(len(order), cmp.Or(o.Photos, usualPhotos)))
-	var moments star.Moments
+	var moments dpm.Moments
 	for _, i := range order[:min(len(photos), 2*leastPhotos)] {
 		// A photo that cannot be read is reported below.
 		if picture, err := o.Dataset.Items[i].Load(); err == nil && ctx.Err() == nil {
@@ -43,7 +43,7 @@ func survey(ctx context.Context, model *star.Model, o Options) (photos []photo, 
 		return nil, nil, fmt.Errorf("%s: %w", o.Dataset.Path, err)
 	}
 	model.Open(basis)
-	plan, detectors := star.NewPlan(model), make([]*star.Detector, parallel.Jobs(o.Jobs))
+	plan, detectors := dpm.NewPlan(model), make([]*dpm.Detector, parallel.Jobs(o.Jobs))
 	var (
 		mu   sync.Mutex
 		done int
@@ -75,7 +75,7 @@ func survey(ctx context.Context, model *star.Model, o Options) (photos []photo, 
 		}
 	}
 	useless := func(p photo) bool {
-		return !slices.ContainsFunc(p.samples, func(s star.Sample) bool { return len(s.Sums) > 0 })
+		return !slices.ContainsFunc(p.samples, func(s dpm.Sample) bool { return len(s.Sums) > 0 })
 	}
 	if photos = slices.DeleteFunc(photos, useless); len(photos) < leastPhotos {
 		return nil, nil, fmt.Errorf("%s: the sample has %s of at least 40x40 pixels, and a cascade needs %d",

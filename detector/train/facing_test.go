@@ -52,7 +52,7 @@ func wedgeSet(t *testing.T) *dataset.Dataset {
 func TestReflectedViews(t *testing.T) {
 	d := wedgeSet(t)
 	model := mustTrain(t, hiding(d, 1, 13, wedge), train.Options{Mirror: train.MirrorAlways, Parts: 2}).Model
-	if views := model.Content(inside.Pass{}).Roots.Views; len(views) != 2 || !views[1].Reflected {
+	if views := model.Content(inside.Pass{}).Classifier.Views; len(views) != 2 || !views[1].Reflected {
 		t.Fatalf("got %d views, want one and its reflection", len(views))
 	}
 	box := toyBox(wedge, 50, 50, 42)
@@ -73,14 +73,14 @@ func TestReflectedViews(t *testing.T) {
 			}
 		}
 	})
-	t.Run("a panel finds what each of its models does", func(t *testing.T) {
-		models, panel := []*detector.Model{model}, model.Content(inside.Pass{}).Panel()
+	t.Run("variants find what each model does", func(t *testing.T) {
+		models, variants := []*detector.Model{model}, model.Content(inside.Pass{}).Variants()
 		for _, tree := range [][][]string{{{"disc-down"}}, {{"disc-down", "wedge"}}} {
 			added := toy.Must(train.Add(t.Context(), model, hiding(d, 0, 1, discDown), train.AddOptions{Tree: tree})).Model
 			models = append(models, added)
-			panel.Seat(added.Content(inside.Pass{}).Roots)
+			variants.Add(added.Content(inside.Pass{}).Model)
 		}
-		for i, got := range toy.Must(panel.Detect(t.Context(), scene, 0.01)) {
+		for i, got := range toy.Must(variants.Detect(t.Context(), scene, 0.01)) {
 			want := detect(models[i], scene)
 			if len(got) != len(want) || len(want) < min(i+1, 2) {
 				t.Fatalf("model %d: got %v, want %v", i, got, want)

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hierdet/hdet/internal/parallel"
+	"github.com/hierdet/hdet/detector/internal/checkpoint"
 )
 
 // Prior says which levels of weights the classes share.
@@ -87,67 +87,32 @@ const (
 	mostParts     = 16
 )
 
-// settings are the options that the model depends on, with their defaults filled in.
-type settings struct {
-	Prior   Prior
-	Tree    [][]string
-	Only    []string
-	Mirror  Mirror
-	Turn    Turn
-	Parts   int
-	Compact bool
-	Memory  int64
-	Seed    uint64
-}
-
-type setting struct{ name, value string }
-
-// list names the settings that a resumed run must share. Compact only rounds the result.
-func (s settings) list() []setting {
-	parts := fmt.Sprint(max(s.Parts, 0))
-	if s.Parts == 0 {
-		parts = "auto"
-	}
-	return []setting{
-		{"prior", string(s.Prior)}, {"tree", fmt.Sprintf("%q", s.Tree)}, {"classes", fmt.Sprintf("%q", s.Only)},
-		{"mirror", string(s.Mirror)}, {"turn", string(s.Turn)}, {"parts", parts},
-		{"memory", fmt.Sprintf("%d bytes", s.Memory)}, {"seed", fmt.Sprint(s.Seed)},
+// settings returns the options that a resumed run must share. Compact only rounds the result.
+func (o Options) settings() checkpoint.Settings {
+	return checkpoint.Settings{
+		Prior: string(o.Prior), Tree: o.Tree, Classes: o.Classes, Mirror: string(o.Mirror), Turn: string(o.Turn),
+		Parts: o.Parts, Memory: o.Memory, Seed: o.Seed,
 	}
 }
 
-func (o Options) jobs() int { return parallel.Jobs(o.Jobs) }
-
-func (o Options) resolve() (settings, error) {
-	s := settings{
-		Prior: cmp.Or(o.Prior, Tree), Tree: o.Tree, Only: o.Classes, Mirror: cmp.Or(o.Mirror, MirrorAuto), Turn: cmp.Or(o.Turn, TurnAuto),
-		Parts: o.Parts, Compact: o.Compact, Memory: cmp.Or(o.Memory, defaultMemory), Seed: o.Seed,
-	}
+// resolve fills in the defaults.
+func (o Options) resolve() (Options, error) {
+	o.Prior, o.Mirror, o.Turn, o.Memory = cmp.Or(o.Prior, Tree), cmp.Or(o.Mirror, MirrorAuto), cmp.Or(o.Turn, TurnAuto), cmp.Or(o.Memory, defaultMemory)
 	switch {
-	case s.Prior != Tree && s.Prior != Flat && s.Prior != None:
-		return s, fmt.Errorf("unknown prior %q: use tree, flat or none", s.Prior)
-	case s.Mirror != MirrorAuto && s.Mirror != MirrorAlways && s.Mirror != MirrorNever:
-		return s, fmt.Errorf("unknown rule for mirroring %q: use auto, always or never", s.Mirror)
-	case s.Turn != TurnAuto && s.Turn != TurnAlways && s.Turn != TurnNever:
-		return s, fmt.Errorf("unknown rule for turning %q: use auto, always or never", s.Turn)
-	case s.Tree != nil && s.Prior != Tree:
-		return s, fmt.Errorf("a tree was given, but the prior %q has no groups", s.Prior)
-	case s.Parts < NoParts || s.Parts > mostParts:
-		return s, fmt.Errorf("a view cannot have %d parts: the most is %d", s.Parts, mostParts)
-	case s.Memory < leastMemory:
-		return s, fmt.Errorf("a memory budget of %d bytes is too small: give at least 128M", s.Memory)
+	case o.Prior != Tree && o.Prior != Flat && o.Prior != None:
+		return o, fmt.Errorf("unknown prior %q: use tree, flat or none", o.Prior)
+	case o.Mirror != MirrorAuto && o.Mirror != MirrorAlways && o.Mirror != MirrorNever:
+		return o, fmt.Errorf("unknown rule for mirroring %q: use auto, always or never", o.Mirror)
+	case o.Turn != TurnAuto && o.Turn != TurnAlways && o.Turn != TurnNever:
+		return o, fmt.Errorf("unknown rule for turning %q: use auto, always or never", o.Turn)
+	case o.Tree != nil && o.Prior != Tree:
+		return o, fmt.Errorf("a tree was given, but the prior %q has no groups", o.Prior)
+	case o.Parts < NoParts || o.Parts > mostParts:
+		return o, fmt.Errorf("a view cannot have %d parts: the most is %d", o.Parts, mostParts)
+	case o.Memory < leastMemory:
+		return o, fmt.Errorf("a memory budget of %d bytes is too small: give at least 128M", o.Memory)
 	case o.Resume && o.Checkpoints == "":
-		return s, errors.New("there is no folder of checkpoints to resume from")
+		return o, errors.New("there is no folder of checkpoints to resume from")
 	}
-	return s, nil
+	return o, nil
 }
-
-// The shares of the memory budget. Negatives are gone before candidates and their
-// evidence come; the rest is left to scratch space and the garbage collector.
-const (
-	photoShare     = 0.25
-	negativeShare  = 0.30
-	candidateShare = 0.05
-	evidenceShare  = 0.36
-)
-
-func (s settings) share(fraction float64) int { return int(float64(s.Memory) * fraction) }

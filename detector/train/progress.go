@@ -1,6 +1,9 @@
 package train
 
-import "sync"
+import (
+	"github.com/hierdet/hdet/detector/internal/job"
+	"github.com/hierdet/hdet/internal/parallel"
+)
 
 // Progress tells how far training has come.
 type Progress struct {
@@ -14,52 +17,10 @@ type Progress struct {
 	Note, Warning string
 }
 
-// meter reports progress. Each stage is given its usual share of the run, and each
-// step its share of the stage.
-type meter struct {
-	report func(Progress)
-
-	mu              sync.Mutex
-	now             Progress
-	start, stage    float64 // of the run
-	stepStart, step float64 // of the stage
-}
-
-func (m *meter) enter(share float64) {
-	m.start += m.stage
-	m.stage, m.stepStart, m.step = share, 0, 0
-}
-
-func (m *meter) begin(name string, total int, share float64) {
-	m.stepStart += m.step
-	m.step = share
-	m.now = Progress{Stage: name, Total: total}
-	m.advance(0)
-}
-
-func (m *meter) advance(units int) {
-	if m.report == nil {
-		return
+func newRun(jobs int, seed uint64, memory int64, progress func(Progress)) *job.Run {
+	var report func(job.Progress)
+	if progress != nil {
+		report = func(p job.Progress) { progress(Progress(p)) }
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.now.Done += units
-	within := min(1, m.stepStart+m.step*float64(m.now.Done)/float64(max(m.now.Total, 1)))
-	m.now.Fraction = min(1, m.start+m.stage*within)
-	m.report(m.now)
+	return job.New(parallel.Jobs(jobs), seed, memory, report)
 }
-
-func (m *meter) finish() {
-	m.start, m.stage = 1, 0
-	m.advance(0)
-}
-
-// say passes on a note or a warning.
-func (m *meter) say(p Progress) {
-	if m.report != nil {
-		p.Stage, p.Done, p.Total, p.Fraction = m.now.Stage, m.now.Done, m.now.Total, m.now.Fraction
-		m.report(p)
-	}
-}
-
-func (m *meter) note(text string) { m.say(Progress{Note: text}) }

@@ -7,6 +7,8 @@ package linear
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/hierdet/hdet/internal/kernel"
 )
@@ -41,6 +43,20 @@ func (m Map) At(i int, x []uint8) float32 {
 func (m *Map) Append(weights []float32, bias float32) {
 	m.Weights = append(m.Weights, weights...)
 	m.Bias = append(m.Bias, bias)
+}
+
+// Fits reports whether a map is finite, with the given inputs and one of the given
+// numbers of outputs.
+func (m Map) Fits(inputs int, outputs ...int) bool {
+	wild := func(x float32) bool { return !(math.Abs(float64(x)) < 1e20) }
+	return slices.Contains(outputs, len(m.Bias)) && len(m.Weights) == inputs*len(m.Bias) &&
+		!slices.ContainsFunc(m.Weights, wild) && !slices.ContainsFunc(m.Bias, wild)
+}
+
+// Matrix returns the weights of a map that has outputs, in the same memory.
+func (m Map) Matrix() kernel.Matrix {
+	cols := len(m.Weights) / len(m.Bias)
+	return kernel.Matrix{Rows: len(m.Bias), Cols: cols, Stride: cols, Data: m.Weights}
 }
 
 // Mean returns the average of some feature vectors, at least one, in feature units.

@@ -89,16 +89,16 @@ func DetectAll(ctx context.Context, models []*detector.Model, data *dataset.Data
 	}
 	jobs := parallel.Jobs(0)
 	return found, parallel.For(ctx, jobs, jobs, func(_, job int) error {
-		panel := models[0].Content(inside.Pass{}).Panel()
+		variants := models[0].Content(inside.Pass{}).Variants()
 		for _, m := range models[1:] {
-			panel.Seat(m.Content(inside.Pass{}).Roots)
+			variants.Add(m.Content(inside.Pass{}).Model)
 		}
 		for i := job; i < len(data.Items); i += jobs {
 			picture, err := data.Items[i].Load()
 			if err != nil {
 				return err
 			}
-			byModel, err := panel.Detect(ctx, picture, detector.WeakThreshold)
+			byModel, err := variants.Detect(ctx, picture, detector.WeakThreshold)
 			if err != nil {
 				return err
 			}

@@ -1,76 +1,124 @@
 package stored
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
+	"github.com/hierdet/hdet/detector/internal/cascade"
+	"github.com/hierdet/hdet/detector/internal/classifier"
+	"github.com/hierdet/hdet/detector/internal/hog"
+	"github.com/hierdet/hdet/detector/internal/wire"
 	"github.com/hierdet/hdet/internal/modelfile"
+	"github.com/hierdet/hdet/internal/tensors"
 )
 
 // The kind of file, and the newest version of its layout.
 const (
 	Kind    = "detector"
-	Version = 1
+	Version = 2
 )
 
 const fingerprintsTensor = "fingerprints"
 
 // File lays the detector out: settings as JSON, and weights as tensors.
 func (d *Detector) File() (*modelfile.File, error) {
-	settings, err := json.Marshal(d)
+	f, err := d.encode()
+	if err == nil {
+		f.Classes, f.Groups = d.Names(), d.Groups()
+	}
+	return f, err
+}
+
+func (d *Detector) encode() (_ *modelfile.File, err error) {
+	w := writer{tensors.NewWriter(Kind, 1, struct{}{}), d.Rounded}
+	settings := wireDetector{
+		Classes: wire.Each(d.Classes, func(c Class) wireClass { return wireClass(c) }),
+		Prior:   d.Prior, Threshold: d.Threshold, Rounded: d.Rounded,
+	}
+	w.Uint64s(fingerprintsTensor, d.Fingerprints)
+	switch p := d.Proposer.(type) {
+	case nil:
+		settings.DPM = w.dpm(d.DPM)
+	case *hog.Model:
+		settings.HOG = w.hog(p, d.Classifier)
+	case Proposer:
+		w.Version, settings.Proposer, settings.Classifier = 2, &wireProposer{Kind: p.Kind()}, w.classifier(d.Classifier, stagePrefix)
+		settings.Proposer.Settings, err = p.Store(w.Writer)
+	default:
+		err = fmt.Errorf("a proposer of type %T cannot be stored", p)
+	}
+	if d.Summaries != nil {
+		settings.Statistics = w.statistics(d.Summaries, d.Statistics)
+	}
+	if err == nil {
+		w.Settings, err = json.Marshal(settings)
+	}
+	return &w.File, errors.Join(err, w.Err())
+}
+
+// FromFile reads what File wrote. The result is not yet validated. Errors start with the name.
+func FromFile(name string, f *modelfile.File) (*Detector, error) {
+	var s wireDetector
+	opened, err := tensors.NewReader(name, f, Kind, Version, &s)
 	if err != nil {
 		return nil, err
 	}
-	var prints []uint8
-	for _, p := range d.Fingerprints {
-		prints = binary.LittleEndian.AppendUint64(prints, p)
+	r := reader{opened, s.Rounded}
+	d := &Detector{
+		Classes: wire.Each(s.Classes, func(c wireClass) Class { return Class(c) }),
+		Prior:   s.Prior, Threshold: s.Threshold, Rounded: s.Rounded, Fingerprints: r.Uint64s(fingerprintsTensor, tensors.Any),
 	}
-	f := &modelfile.File{
-		Kind: Kind, Version: Version, Classes: d.Names(), Groups: d.Groups(), Settings: settings,
-		Floats: map[string]modelfile.Tensor[float32]{},
-		Bytes:  map[string]modelfile.Tensor[uint8]{fingerprintsTensor: {Shape: []int{len(d.Fingerprints), 8}, Data: prints}},
-	}
-	if d.Stars != nil {
-		d.putStars(f)
-		return f, nil
-	}
-	return f, d.putRoots(f)
-}
-
-// FromFile reads what File wrote. The result is not yet validated.
-func FromFile(f *modelfile.File) (*Detector, error) {
-	var d Detector
-	if err := json.Unmarshal(f.Settings, &d); err != nil {
-		return nil, fmt.Errorf("settings: %w", err)
-	}
-	if (d.Roots == nil) == (d.Stars == nil) {
-		return nil, errors.New("it holds no templates, or two kinds of them")
-	}
-	for p := range slices.Chunk(f.Bytes[fingerprintsTensor].Data, 8) {
-		if len(p) == 8 {
-			d.Fingerprints = append(d.Fingerprints, binary.LittleEndian.Uint64(p))
-		}
-	}
-	if d.Stars != nil {
-		d.getStars(f)
-		return &d, nil
-	}
-	return &d, d.getRoots(f)
-}
-
-// Validate checks everything that detection relies on.
-func (d *Detector) Validate() error {
-	if d.Threshold <= 0 || d.Threshold > 1 {
-		return fmt.Errorf("the suggested threshold %g is not a probability", d.Threshold)
-	}
+	descriptorLen := tensors.Any
 	switch {
-	case d.Stars == nil:
-		return d.validateRoots()
-	case d.Notes != nil:
-		return errors.New("an imported model has statistics for adding classes")
+	case s.DPM != nil && s.HOG == nil && s.Proposer == nil && s.Statistics == nil:
+		d.DPM = r.dpm(s.DPM)
+	case s.HOG != nil && s.DPM == nil && s.Proposer == nil:
+		proposer, weights := r.hog(s.HOG, s.Statistics != nil)
+		d.Model, descriptorLen = cascade.Model{Proposer: proposer, Classifier: weights}, proposer.Warp().Cells()
+	case s.Proposer != nil && s.Classifier != nil && s.HOG == nil && s.DPM == nil:
+		load := loaders[s.Proposer.Kind]
+		if load == nil {
+			return nil, fmt.Errorf("%s: the model is on features of the kind %q, which this hdet lacks; install a newer hdet", name, s.Proposer.Kind)
+		}
+		if d.Proposer = load(s.Proposer.Settings, opened); r.Err() == nil {
+			d.Classifier = r.classifier(s.Classifier, stagePrefix, d.Proposer)
+		}
+	default:
+		return nil, fmt.Errorf("%s: damaged model: it holds no templates, or two kinds of them", name)
 	}
-	return d.Stars.Validate(len(d.Classes))
+	if s.Statistics != nil {
+		d.Summaries, d.Statistics = r.statistics(s.Statistics, descriptorLen)
+	}
+	return d, r.Err()
+}
+
+// Cascade is a model in training, as a checkpoint or a task's input holds it. Its classifier
+// may be nil, which reads back as one without groups.
+type Cascade cascade.Model
+
+// MarshalBinary returns the bytes of a detector's file without classes.
+func (c Cascade) MarshalBinary() ([]byte, error) {
+	if c.Classifier == nil {
+		c.Classifier = &classifier.Model{}
+	}
+	f, err := (&Detector{Model: cascade.Model(c)}).encode()
+	if err != nil {
+		return nil, err
+	}
+	return modelfile.Encode(f)
+}
+
+// UnmarshalBinary undoes MarshalBinary.
+func (c *Cascade) UnmarshalBinary(data []byte) error {
+	const name = "the model in training"
+	f, err := modelfile.Decode(name, data)
+	if err != nil {
+		return err
+	}
+	d, err := FromFile(name, f)
+	if err == nil {
+		*c = Cascade(d.Model)
+	}
+	return err
 }

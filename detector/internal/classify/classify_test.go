@@ -1,0 +1,59 @@
+package classify
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/hierdet/hdet/detector/internal/candidate"
+	"github.com/hierdet/hdet/detector/internal/classifier"
+	"github.com/hierdet/hdet/detector/internal/photos"
+	"github.com/hierdet/hdet/detector/internal/propose"
+	"github.com/hierdet/hdet/detector/internal/toyset"
+	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/tensors/wiretest"
+)
+
+const background = -1
+
+// vector has feature 0 raised for any object, and feature 1 + class for its class.
+func vector(class int, rng *rand.Rand) []uint8 {
+	x := make([]uint8, 8)
+	for i := range x {
+		if x[i] = uint8(rng.IntN(40)); class != background && (i == 0 || i == 1+class) {
+			x[i] += 200
+		}
+	}
+	return x
+}
+
+func TestARareClassIsFoundAndToldFromItsSibling(t *testing.T) {
+	rng, layout := rand.New(rand.NewPCG(1, 1)), candidate.Layout{Len: 8, Common: 8, Blocks: 8, BlockLen: 1, Cost: 1}
+	p := Problem{
+		Set:     &photos.Set{Classes: []photos.Class{{Training: 39}, {Training: 1}}, Photos: make([]photos.Photo, 40)},
+		Model:   (&classifier.Model{Groups: []classifier.Group{{Classes: []int{0, 1}}}, Views: candidate.Views{{}}}).WithStage(layout),
+		LeftOut: []int{NoFold, 1},
+	}
+	for i := range p.Set.Photos {
+		p.Set.Photos[i].Fold = 1 + i%2
+		class := i / 39
+		p.Samples = append(p.Samples,
+			propose.Sample{Photo: i, Features: vector(class, rng), Found: true, Positive: true, Class: class, Correction: make([]float32, 4)},
+			propose.Sample{Photo: i, Features: vector(background, rng), Found: true, Weight: 1})
+	}
+	fits, statistics, err := Fit(t.Context(), toyset.Run(), p)
+	if err != nil || len(fits) != 2 || fits[0].Validate(2) != nil || !statistics.Fit(fits[0], 2) {
+		t.Fatalf("%d fits, error %v", len(fits), err)
+	}
+	for _, class := range []int{background, 0, 1} {
+		var s classifier.Scored
+		fits[0].Score(&s, candidate.Request{Box: imaging.Box{W: 9, H: 9}}, candidate.Description{Features: vector(class, rng)}, imaging.Box{W: 9, H: 9})
+		if s.Presence > 0 != (class != background) || class != background && s.Top != class {
+			t.Errorf("class %d: %+v", class, s)
+		}
+	}
+}
+
+func TestWireTypes(t *testing.T) {
+	wiretest.Expect[groupFit](t, "training-groups")
+	wiretest.Expect[presence](t, "training-presence")
+}

@@ -1,0 +1,93 @@
+package classify
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/hierdet/hdet/detector/internal/candidate"
+	"github.com/hierdet/hdet/detector/internal/classifier"
+	"github.com/hierdet/hdet/detector/internal/propose"
+	"github.com/hierdet/hdet/detector/internal/stats"
+	"github.com/hierdet/hdet/internal/kernel"
+	"github.com/hierdet/hdet/internal/linear"
+)
+
+// scatter is the class means of a group's positives, and their pooled within-class
+// covariance: residuals' residuals + ridge I.
+type scatter struct {
+	means     kernel.Matrix
+	photos    []int // in which each class was seen
+	centre    []float32
+	residuals kernel.Matrix
+	ridge     float32
+}
+
+// isAligned reports whether a positive sits well enough on its object to show
+// what the class looks like.
+func isAligned(s *propose.Sample) bool {
+	c := s.Correction
+	return !s.Found || max(abs(c[0]), abs(c[1])) < tuning.alignedShift && max(abs(c[2]), abs(c[3])) < tuning.alignedStretch
+}
+
+func abs(x float32) float32 { return max(x, -x) }
+
+// measureScatter takes a group's positives, in the order of their photos.
+func measureScatter(classes []int, positives []*propose.Sample, dim int) *scatter {
+	s := &scatter{means: kernel.NewMatrix(len(classes), dim), photos: make([]int, len(classes)), centre: make([]float32, dim)}
+	byClass := make([][]*propose.Sample, len(classes))
+	for _, p := range positives {
+		if c := slices.Index(classes, p.Class); isAligned(p) {
+			byClass[c] = append(byClass[c], p)
+		}
+	}
+	present := 0
+	for c, samples := range byClass {
+		for i, p := range samples {
+			kernel.AxpyBytes(s.means.Row(c), linear.Unit/float32(len(samples)), p.Features[:dim])
+			if i == 0 || p.Photo != samples[i-1].Photo {
+				s.photos[c]++
+			}
+		}
+		present += min(len(samples), 1)
+	}
+	for c := range classes {
+		kernel.Axpy(s.centre, 1/float32(max(present, 1)), s.means.Row(c))
+	}
+	rows := stats.AtMost(slices.Concat(byClass...), tuning.scatterSamples)
+	s.residuals = kernel.NewMatrix(max(len(rows), 1), dim)
+	scale, trace := float32(1/math.Sqrt(float64(s.residuals.Rows))), 0.0
+	for i, p := range rows {
+		kernel.AxpyBytes(s.residuals.Row(i), scale*linear.Unit, p.Features[:dim])
+		kernel.Axpy(s.residuals.Row(i), -scale, s.means.Row(slices.Index(classes, p.Class)))
+		trace += linear.SquaredLength(s.residuals.Row(i))
+	}
+	s.ridge = float32(tuning.ridgeShare * max(trace/float64(dim), tuning.leastVariance))
+	return s
+}
+
+// discriminant takes the scatter's own sketch.
+func (s *scatter) discriminant(layout candidate.Layout, spread *classifier.Spread, means []classifier.ClassMean) (*discriminant, error) {
+	siblings, offsets := newContrast(layout), kernel.NewMatrix(len(means), s.means.Cols)
+	siblings.add(means, s.ridge)
+	between := siblings.between(s.ridge)
+	for c, class := range means {
+		mu, err := trueOffset(spread, between, class)
+		if err != nil {
+			return nil, err
+		}
+		copy(offsets.Row(c), mu)
+	}
+	d := &discriminant{along: linear.Zero(offsets.Rows, offsets.Cols), length: make([]float64, offsets.Rows), photos: s.photos}
+	return d, d.fit(s.residuals, s.ridge, s.centre, offsets)
+}
+
+// sketch sums the scatter up for adding classes, keeping the directions in which the vectors vary most.
+func (s *scatter) sketch(rng *rand.Rand) (classifier.Spread, []classifier.ClassMean, error) {
+	sketch, err := linear.Sketch(s.residuals, tuning.scatterRank, rng)
+	means := make([]classifier.ClassMean, s.means.Rows)
+	for c := range means {
+		means[c] = classifier.ClassMean{Mean: s.means.Row(c), Photos: s.photos[c]}
+	}
+	return classifier.Spread{Centre: s.centre, Scatter: sketch, Ridge: s.ridge}, means, err
+}
