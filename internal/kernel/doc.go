@@ -16,3 +16,4 @@ package kernel
 
 //go:generate go run -C gen . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg kernel
 //go:generate go run -C gen ./neon
+//go:generate go run -C gen ./edges

@@ -50,10 +50,6 @@ type Histograms struct {
 	energy Lanes // the squared length of the unsigned histogram
 }
 
-// binEdges are the tangents of 10, 30, 50 and 70 degrees as rise and run. No
-// fraction with terms up to 255 lies between one of them and the true value.
-var binEdges = [4][2]int32{{46, 261}, {153, 265}, {317, 266}, {261, 95}}
-
 // Compute sets entries [at, at+n) from n adjacent pixels of an image with the
 // given number of planes. pix[0] is the pixel above the first of them in the first
 // plane. Each takes the central differences of the plane where they are longest.

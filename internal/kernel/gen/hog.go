@@ -5,6 +5,8 @@ import (
 
 	asm "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
+
+	"github.com/hierdet/hdet/internal/kernel/gen/hogbins"
 )
 
 // These repeat the layouts and constants of package kernel.
@@ -20,8 +22,6 @@ const (
 
 	hogClip, hogEpsilon, hogEnergy = 0.2, 1e-4, 0.2357
 )
-
-var binEdges = [4][2]int16{{46, 261}, {153, 265}, {317, 266}, {261, 95}}
 
 func hogKernels() {
 	gradients()
@@ -97,7 +97,7 @@ func orientation(pairs [2]vector, zero vector) vector {
 		return apply(asm.VPADDW, apply3(asm.VPAND, splatShort(about+1), mask), apply3(asm.VPXOR, mask, v))
 	}
 	sizes, bin := [2]vector{apply(asm.VPABSW, pairs[0]), apply(asm.VPABSW, pairs[1])}, zero
-	for _, edge := range binEdges {
+	for _, edge := range hogbins.Edges {
 		side := packed(func(v vector) vector { return apply(asm.VPMADDWD, splatPair(edge[0], -edge[1]), v) }, sizes)
 		bin = apply(asm.VPSUBW, negative(side), bin)
 	}

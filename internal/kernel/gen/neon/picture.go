@@ -1,6 +1,10 @@
 package main
 
-import "math"
+import (
+	"math"
+
+	"github.com/hierdet/hdet/internal/kernel/gen/hogbins"
+)
 
 // The constants, and the layout in bytes, of package kernel's hog.go.
 const (
@@ -9,8 +13,6 @@ const (
 	lanesSize    = (64 + 8) * 4
 	energyAt     = (orientations + 2) * lanesSize
 )
-
-var binEdges = [4][2]uint32{{46, 261}, {153, 265}, {317, 266}, {261, 95}}
 
 func pictureKernels() {
 	blendRow()
@@ -62,7 +64,7 @@ func gradients() {
 		splat(whole, orientations)
 		splat(size, binBytes)
 		for i := range 8 {
-			splat(edges+i, binEdges[i/2][i%2])
+			splat(edges+i, uint32(hogbins.Edges[i/2][i%2]))
 		}
 		repeat(2, 4, func() {
 			zero(dx, 3)
@@ -86,7 +88,7 @@ func gradients() {
 			abs.on(x, dx)
 			abs.on(y, dy)
 			zero(bin, 1)
-			for i := range binEdges {
+			for i := range hogbins.Edges {
 				mul.on(square, x, edges+2*i)
 				mul.on(other, y, edges+2*i+1)
 				cmgt.on(mask, other, square)
