@@ -36,6 +36,11 @@
 //	   38  0.4 * Y / 255
 //	   39  0.2 + 0.2 * (Y - A) / (A + 24), at most 0.4
 //
+// # A network's cells
+//
+// A [Network] gives the cells of DINOv2, a vision transformer trained without labels, or one
+// vector for a whole picture. A cell covers 14x14 pixels of the resized picture.
+//
 // # Layout
 //
 // Maps, windows and templates are cell-major: channel c of cell (x, y) is element

@@ -128,7 +128,7 @@ func locate(ctx context.Context, name string, options Options) (paths []string, 
 			client.Progress = options.Progress
 		}
 		if !options.Download {
-			client.Offline = errors.New("this command does not download")
+			client.Offline = errors.New("no download was asked for (--features " + name + " asks)")
 		}
 		paths, err := client.Get(ctx, m)
 		return paths, m.Files[1].Checksum, err

@@ -2,6 +2,7 @@ package backbone
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -53,9 +54,12 @@ type View struct {
 	Mirror bool
 }
 
+// ErrGrid is wrapped by the error for a grid that is empty or too large.
+var ErrGrid = errors.New("outside the limits of 1 to 16,384 cells")
+
 func (v View) check() error {
 	if v.Rows < 1 || v.Cols < 1 || v.Rows > MaxCells/v.Cols {
-		return fmt.Errorf("a grid of %d by %d is outside the limits of 1 to 16,384 cells", v.Rows, v.Cols)
+		return fmt.Errorf("a grid of %d by %d is %w", v.Rows, v.Cols, ErrGrid)
 	}
 	if b := v.Box; b != (imaging.Box{}) && !(b.W > 0 && b.H > 0 && math.Abs(b.X)+math.Abs(b.Y)+b.W+b.H < 1e9) {
 		return fmt.Errorf("the box %v is empty or far outside the photo", b)
@@ -67,6 +71,8 @@ func (v View) check() error {
 type Photo struct {
 	// Width and Height are those of the upright picture.
 	Width, Height int
+	// CutShort marks a JPEG file whose end is missing, and grey.
+	CutShort bool
 
 	// path and fileSum are set for a file, which is decoded only when the cache lacks something.
 	path, fileSum string
@@ -85,17 +91,23 @@ func ReadPhoto(path string) (*Photo, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Photo{Width: header.Width, Height: header.Height, path: path, fileSum: sum}, nil
+	return &Photo{Width: header.Width, Height: header.Height, CutShort: header.CutShort, path: path, fileSum: sum}, nil
 }
 
 // PhotoOf returns the photo of a picture, which must not change while that is in use.
 func PhotoOf(m *imaging.Image) *Photo { return &Photo{Width: m.Width, Height: m.Height, picture: m} }
 
+// PhotoError is the error of a file whose header could be read, but not its pixels.
+type PhotoError struct{ error }
+
 func (p *Photo) decode() (err error) {
-	if p.picture == nil {
-		p.picture, err = imaging.Load(p.path)
+	if p.picture != nil {
+		return nil
 	}
-	return err
+	if p.picture, err = imaging.Load(p.path); err != nil {
+		return PhotoError{err}
+	}
+	return nil
 }
 
 // identify finds the checksum of the pixels. For a file, the cache remembers it.

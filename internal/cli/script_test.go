@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/toy"
+	"github.com/hierdet/hdet/internal/toy/toynet"
 )
 
 var (
@@ -37,6 +39,7 @@ func TestMain(m *testing.M) {
 //	trained               shapes, and the files of a run on it (see sharedRun)
 //	found                 expect the lines of `hdet detect` to match the shapes' labels
 //	glyphs DIR A B N      write N drawings of each class from A up to B; vectors does likewise
+//	network DIR           write a tiny network with random weights; $SCENE is a picture of 7 x 10 of its cells
 //	manual PAGE [SKIP]    run the commands of a page of the manual, but for those that match SKIP
 //	[mounts]              holds if this user can mount a file system in a namespace
 //	[slow]                holds if the tests were given -slow
@@ -50,6 +53,7 @@ func TestScripts(t *testing.T) {
 		RequireUniqueNames:  true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("SLURM_CONF", os.Getenv("SLURM_CONF"))
+			env.Setenv("SCENE", filepath.Join(checkout, "internal", "backbone", "testdata", "scene.png"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -60,6 +64,7 @@ func TestScripts(t *testing.T) {
 			"trained": command(0, sharedRun(t.TempDir())),
 			"glyphs":  command(4, toySet(toy.WriteGlyphs)),
 			"vectors": command(4, toySet(toy.WriteVectors)),
+			"network": command(1, func(ts *testscript.TestScript, args []string) { ts.Check(toynet.Write(ts.MkAbs(args[0]), 0, 1)) }),
 			"manual":  command(1, runManual),
 			"found":   command(0, checkFound),
 		},

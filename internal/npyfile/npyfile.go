@@ -3,6 +3,7 @@ package npyfile
 
 import (
 	"io"
+	"slices"
 
 	"codeberg.org/sbinet/npyio"
 
@@ -18,4 +19,10 @@ func Write(path string, m kernel.Matrix) error {
 // WriteRows is Write for rows of one length.
 func WriteRows(path string, rows [][]float32) error {
 	return atomicfile.Write(path, func(w io.Writer) error { return npyio.Write(w, rows) })
+}
+
+// WriteGrid is Write for an array of three dimensions, of which the last two are given.
+func WriteGrid(path string, values []float32, cols, channels int) error {
+	grid := slices.Collect(slices.Chunk(slices.Collect(slices.Chunk(values, channels)), cols))
+	return atomicfile.Write(path, func(w io.Writer) error { return npyio.Write(w, grid) })
 }

@@ -224,6 +224,10 @@ func (c *checkpoint) check() error {
 	for i := range c.Blocks {
 		r.block(i)
 	}
+	beyond := reader{checkpoint: c, skim: true}
+	if beyond.block(c.Blocks); beyond.err == nil {
+		return fmt.Errorf("it has more than the %d blocks that config.json describes", c.Blocks)
+	}
 	return r.err
 }
 

@@ -75,6 +75,9 @@ func Load(ctx context.Context, c Config, path string, exact bool, jobs int) (*Mo
 				m.exact[i], r.arena = b, nil
 			default:
 				m.packed[i] = packBlock(b)
+				if !m.packed[i].finite() {
+					return ErrNotFinite
+				}
 			}
 			return r.err
 		})
@@ -131,7 +134,7 @@ func (m *Model) NewPass(jobs int) *Pass {
 	return p
 }
 
-// ErrNotFinite is the error of a pass whose weights make no sense.
+// ErrNotFinite is the error for weights that make no sense.
 var ErrNotFinite = errors.New("the network gives values that are not finite, so its weights are damaged")
 
 // Run fills out from a picture whose sides are multiples of [Patch].

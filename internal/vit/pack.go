@@ -29,6 +29,11 @@ func packBlock(b block) packedBlock {
 	}
 }
 
+// finite reports whether the weights were, since each has a part in a gain or a bias.
+func (b *packedBlock) finite() bool {
+	return !slices.ContainsFunc([]layer{b.qkv, b.output, b.up, b.down}, func(l layer) bool { return !finite(l.gains) || !finite(l.bias) })
+}
+
 // sign is an arbitrary fixed pattern. Without it, the rotation would gather a group's mean in one row.
 func sign(k int) float32 { return 1 - 2*float32(uint64(0x9e3779b97f4a7c15)>>(k%64)&1) }
 
