@@ -101,7 +101,19 @@ func (t *productTile) multiply() {
 			asm.VPBROADCASTD(at(t.left, start+4*row), t.sum(row, j))
 		}
 	}
-	for step := range lanewise.Depth / 4 {
+	const unrolled = 4 // all 16 steps in a row are a little slower
+	repeat(clone(op.U32(lanewise.Depth/4)), unrolled, func() {
+		t.steps(unrolled)
+		advance(t.left, unrolled*lanewise.Row)
+		advance(t.right, unrolled*lanewise.Row)
+	})
+	advance(t.left, -lanewise.ScaleAt)
+	advance(t.right, -lanewise.ScaleAt)
+}
+
+// steps multiplies n rows of codes.
+func (t *productTile) steps(n int) {
+	for step := range n {
 		for j := range t.vectors {
 			asm.VMOVUPS(t.in(t.right, t.rightStep, j, step*lanewise.Row), t.operand(j))
 		}
