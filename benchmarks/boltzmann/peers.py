@@ -6,9 +6,9 @@ import time
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.neural_network import BernoulliRBM
-from scipy.sparse import csr_matrix
 
 Array = NDArray[np.float32]
 

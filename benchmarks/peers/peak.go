@@ -17,3 +17,6 @@ func NewCore(ctx context.Context) (*Core, error) {
 // Peak returns the most float32 multiply-adds a second over a few short bursts, which
 // use the widest vectors and touch no memory.
 func (c *Core) Peak() (float64, error) { return c.ask("peak", nil) }
+
+// BytePeak is Peak for bytes, by the fewest instructions that multiply and add them.
+func (c *Core) BytePeak() (float64, error) { return c.ask("bytes", nil) }

@@ -63,6 +63,9 @@ func (d driver) command(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 func (d driver) remove() error {
+	if d == "" { // a script, which stays
+		return nil
+	}
 	return os.RemoveAll(filepath.Dir(string(d)))
 }
 

@@ -24,18 +24,22 @@ func open(ctx context.Context, name string, lib library, args ...string) (*sessi
 		return nil, err
 	}
 	s := &session{driver: d, process: d.command(ctx, args...)}
-	output, err := s.process.StdoutPipe()
-	if err == nil {
-		s.output = bufio.NewReader(output)
-		s.input, err = s.process.StdinPipe()
-	}
-	if err == nil {
-		err = s.process.Start()
-	}
-	if err != nil {
+	if err := s.start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting %s: %w", name, err), d.remove())
 	}
 	return s, nil
+}
+
+func (s *session) start() error {
+	output, err := s.process.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	s.output = bufio.NewReader(output)
+	if s.input, err = s.process.StdinPipe(); err != nil {
+		return err
+	}
+	return s.process.Start()
 }
 
 // ask sends a line and then some bytes, and returns the first number of the answer.

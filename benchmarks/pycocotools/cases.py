@@ -2,9 +2,10 @@
 
 import json
 import random
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Iterable, TextIO
+from typing import TextIO
 
 WIDTH, HEIGHT = 640, 480
 

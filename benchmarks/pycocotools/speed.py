@@ -41,8 +41,8 @@ def run(command: list[str]) -> Cost:
 def race(rounds: int, commands: dict[str, list[str]]) -> list[Cost]:
     turns = [[run(command) for command in commands.values()] for _ in range(rounds)]
     medians = []
-    for name, costs in zip(commands, zip(*turns)):
-        cpu, wall, megabytes = (statistics.median(values) for values in zip(*((c.cpu, c.wall, c.megabytes) for c in costs)))
+    for name, costs in zip(commands, zip(*turns, strict=True), strict=True):
+        cpu, wall, megabytes = (statistics.median(values) for values in zip(*((c.cpu, c.wall, c.megabytes) for c in costs), strict=True))
         print(f"{name:28} {cpu:7.2f} s of CPU {wall:7.2f} s of wall {megabytes:6.0f} MB")
         medians.append(Cost(cpu, wall, megabytes, costs[0].output))
     return medians

@@ -3,7 +3,9 @@
 //	go run ./benchmarks/speed [-models DIR] [-rounds N] [NAME...]
 //
 // Without a name it runs the timings: dense, parts, people, classes and size. The names
-// person-ap and kept run the two slower checks of accuracy that belong to them.
+// person-ap and kept run the two slower checks of accuracy that belong to them. The name
+// network races DINOv2 against ONNX Runtime and PyTorch (run it as `bash .ci/network speed`),
+// and start times a process up to its first photo's cells.
 //
 // It needs Linux, g++, libdlib-dev and libopencv-contrib-dev, and under $HDET_DATA the sets
 // VOC2007, dpm-models, gtsdb and miniplaces. Models that DIR lacks are first imported or
@@ -29,22 +31,23 @@ const width, height = 640, 480
 
 // bench is what the benchmarks share.
 type bench struct {
-	models, split  string
-	rounds, scored int
-	core           *peers.Core
-	sets           map[string]*dataset.Dataset
-	missed         []string
+	models, split, python string
+	rounds, scored        int
+	core                  *peers.Core
+	sets                  map[string]*dataset.Dataset
+	missed                []string
 }
 
 var benchmarks = map[string]func(*bench, context.Context) error{
 	"dense": (*bench).dense, "parts": (*bench).parts, "people": (*bench).people, "classes": (*bench).classes, "size": (*bench).size,
-	"person-ap": (*bench).personAP, "kept": (*bench).kept,
+	"person-ap": (*bench).personAP, "kept": (*bench).kept, "network": (*bench).network, "start": (*bench).start,
 }
 
 func main() {
 	b := bench{sets: map[string]*dataset.Dataset{}}
 	flag.StringVar(&b.models, "models", filepath.Join("runs", "speed"), "the folder for models")
 	flag.StringVar(&b.split, "split", "test", "the split of VOC2007 that photos come from")
+	flag.StringVar(&b.python, "python", "python3", "a Python with the packages that .ci/network installs")
 	flag.IntVar(&b.rounds, "rounds", 2, "how often each photo is timed")
 	flag.IntVar(&b.scored, "photos", 1000, "how many photos person-ap scores")
 	flag.Parse()
