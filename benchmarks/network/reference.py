@@ -30,7 +30,7 @@ def tokens(model: torch.nn.Module, picture: Path) -> NDArray[np.float32]:
 
 def export(hdet: str, picture: Path, *flags: str) -> NDArray[np.float32]:
     out = picture.with_suffix(".npy")
-    subprocess.run([hdet, "features", picture, "--out", out, "--force", *flags], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([hdet, "features", picture, "--out", out, "--force", "--quiet", *flags], check=True, stdout=subprocess.DEVNULL)
     return np.asarray(np.load(out))
 
 

@@ -14,6 +14,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"unsafe"
 )
 
 const (
@@ -171,6 +172,11 @@ func (f *File) Floats(dst []float32, t Tensor) ([]float32, error) {
 	width := int(widths[t.Type])
 	left := int(t.size()) / width
 	dst = slices.Grow(dst, left)
+	if t.Type == "F32" && binary.NativeEndian.Uint16([]byte{1, 0}) == 1 { // the bytes are the values
+		room := dst[len(dst):][:left]
+		_, err := io.ReadFull(f.reader(t), unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(room))), t.size()))
+		return dst[:len(dst)+left], err
+	}
 	r, buffer := f.reader(t), make([]byte, min(t.size(), 1<<16))
 	for left > 0 {
 		n := min(left, len(buffer)/width)
@@ -187,7 +193,7 @@ func decode(dst []float32, raw []byte, kind string) {
 	switch kind {
 	case "F32":
 		for i := range dst {
-			dst[i] = math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i : 4*i+4 : 4*i+4]))
+			dst[i] = math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:]))
 		}
 	case "BF16":
 		for i := range dst {

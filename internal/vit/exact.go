@@ -3,7 +3,7 @@ package vit
 import (
 	"context"
 	"math"
-	"slices"
+	"sync"
 
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/parallel"
@@ -154,18 +154,55 @@ func addScaled(x, y kernel.Matrix, scale []float32) {
 	}
 }
 
+// A curve is a function on [0, 24], interpolated linearly between samples. For the two here that
+// is within a millionth, and several times faster than package math.
+type curve [curveEnd*curveSteps + 2]float32
+
+const curveEnd, curveSteps = 24, 512
+
+func tabulate(f func(float64) float64) func() *curve {
+	return sync.OnceValue(func() *curve {
+		c := new(curve)
+		for i := range c {
+			c[i] = float32(f(float64(i) / curveSteps))
+		}
+		return c
+	})
+}
+
+// at gives the last sample past the end, and for NaN.
+func (c *curve) at(x float32) float32 {
+	if !(x < curveEnd) {
+		x = curveEnd
+	}
+	i := int(x * curveSteps)
+	return c[i] + (x*curveSteps-float32(i))*(c[i+1]-c[i])
+}
+
+var (
+	decay = tabulate(func(x float64) float64 { return math.Exp(-x) })
+	// tail is x Phi(-x), by which GELU lies below max(x, 0).
+	tail = tabulate(func(x float64) float64 { return x * (1 - math.Erf(x/math.Sqrt2)) / 2 })
+)
+
 func gelu(x []float32) {
+	below := tail()
 	for i, v := range x {
-		x[i] = v * float32(1+math.Erf(float64(v)/math.Sqrt2)) / 2
+		size := math.Float32frombits(math.Float32bits(v) &^ (1 << 31))
+		x[i] = (v+size)/2 - below.at(size)
 	}
 }
 
-// softmax puts a floor under its tail, because subnormal numbers are slow.
 func softmax(x []float32) {
-	highest, sum := slices.Max(x), 0.0
+	highest, sum, exp := x[0], 0.0, decay()
+	for _, v := range x {
+		if v > highest {
+			highest = v
+		}
+	}
 	for i, v := range x {
-		power := math.Exp(float64(max(v-highest, -50)))
-		x[i], sum = float32(power), sum+power
+		x[i] = exp.at(highest - v)
+		sum += float64(x[i])
 	}
 	factor := float32(1 / sum)
 	for i := range x {

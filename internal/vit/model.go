@@ -59,6 +59,8 @@ func Load(ctx context.Context, c Config, path string, exact bool, jobs int) (*Mo
 		r := reader{checkpoint: stored}
 		if m.embedding = r.embedding(); r.err != nil {
 			return r.err
+		} else if !finite(r.arena) {
+			return ErrNotFinite
 		}
 		if exact {
 			m.exact = make([]block, c.Blocks)
@@ -71,6 +73,8 @@ func Load(ctx context.Context, c Config, path string, exact bool, jobs int) (*Mo
 			r.checkpoint = stored
 			switch b := r.block(i); {
 			case r.err != nil:
+			case exact && !finite(r.arena):
+				return ErrNotFinite
 			case exact:
 				m.exact[i], r.arena = b, nil
 			default:

@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// V numbers one of 16 vector registers, and R one of a routine's integer registers.
-type (
-	V int
-	R int
-)
+// V numbers one of 16 vector registers.
+type V int
+
+// R numbers one of a routine's integer registers.
+type R int
 
 // Op is an operation on each 32-bit lane of two vectors, a and b.
 type Op int
