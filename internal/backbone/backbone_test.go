@@ -60,6 +60,21 @@ func TestThePublishedNetworkMatchesItsReference(t *testing.T) {
 	}
 }
 
+func TestOneChangedBitInThePublishedWeightsIsNoticed(t *testing.T) {
+	t.Setenv("HDET_CACHE", t.TempDir())
+	sound, dir := toynet.Published(t, backbone.Options{}), t.TempDir()
+	for _, name := range []string{"config.json", "model.safetensors"} {
+		data := toy.Must(os.ReadFile(filepath.Join(sound.Folder(), name)))
+		if name != "config.json" {
+			data[len(data)-4] ^= 1
+		}
+		toy.Check(os.WriteFile(filepath.Join(dir, name), data, 0o666))
+	}
+	if changed := toy.Must(backbone.Open(t.Context(), dir, backbone.Options{})); changed.SHA256() == sound.SHA256() {
+		t.Error("the checksums are the same")
+	}
+}
+
 func open(t *testing.T, dir string, options backbone.Options) *backbone.Scanner {
 	return toy.Must(backbone.Open(t.Context(), dir, options)).NewScanner(1)
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -24,27 +23,33 @@ const configFile, weightsFile = "config.json", "model.safetensors"
 // Names lists the networks that can be fetched.
 func Names() []string { return []string{"dinov2", "dinov2-base", "dinov2-registers"} }
 
-func published(name string) (hub.Model, bool) {
-	model := func(repository, revision string, configSize int64, configID string, size int64, sum string) (hub.Model, bool) {
-		return hub.Model{Repository: repository, Revision: revision, Licence: "Apache-2.0", Files: []hub.File{
+// publication is a network on the hub, and the CRC-32C of its weights.
+type publication struct {
+	hub.Model
+	crc uint32
+}
+
+func published(name string) (publication, bool) {
+	model := func(repository, revision string, configSize int64, configID string, size int64, sum string, crc uint32) (publication, bool) {
+		return publication{hub.Model{Repository: repository, Revision: revision, Licence: "Apache-2.0", Files: []hub.File{
 			{Name: configFile, Size: configSize, Checksum: configID}, {Name: weightsFile, Size: size, Checksum: sum},
-		}}, true
+		}}, crc}, true
 	}
 	switch name {
 	case "dinov2":
 		return model("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056",
 			547, "5664b325e6258d3960fad8c4c1cff958f3cc2272",
-			88249960, "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1")
+			88249960, "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1", 0x0080ac76)
 	case "dinov2-base":
 		return model("facebook/dinov2-base", "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
 			548, "5df0129f878aa42d71fa74d27a50f382d13ed71e",
-			346345912, "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841")
+			346345912, "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841", 0xc89d1a91)
 	case "dinov2-registers":
 		return model("facebook/dinov2-with-registers-small", "0d9846e56b43a21fa46d7f3f5070f0506a5795a9",
 			1001, "666c3e636d86d379ce67d669354a0e5d43212c7f",
-			88256200, "78e7f952c5af83cf6da38f08ff52b062bbe00c1adf39c4c7e0361969f27abae7")
+			88256200, "78e7f952c5af83cf6da38f08ff52b062bbe00c1adf39c4c7e0361969f27abae7", 0x53456479)
 	}
-	return hub.Model{}, false
+	return publication{}, false
 }
 
 // Known reports whether name is one of [Names].
@@ -130,7 +135,7 @@ func locate(ctx context.Context, name string, options Options) (paths []string, 
 		if !options.Download {
 			client.Offline = errors.New("no download was asked for (--features " + name + " asks)")
 		}
-		paths, err := client.Get(ctx, m)
+		paths, err := client.Get(ctx, m.Model)
 		return paths, m.Files[1].Checksum, err
 	}
 	if info, err := os.Stat(name); err != nil || !info.IsDir() {
@@ -157,33 +162,6 @@ func (n *Network) examine(ctx context.Context, config, pinned string) (err error
 		return fmt.Errorf("%s: the file is damaged: its SHA-256 is %.12s, not %.12s", n.weights, n.sum, pinned)
 	}
 	return err
-}
-
-// checksum returns the weights' SHA-256. That can take longer than a pass, so the cache
-// remembers it for as long as the file keeps its place, size and time.
-func (n *Network) checksum(ctx context.Context) (string, error) {
-	const digits = 64
-	info, err := os.Stat(n.weights)
-	if err != nil {
-		return "", err
-	}
-	path, err := filepath.Abs(n.weights)
-	if err != nil {
-		return "", err
-	}
-	key := cellcache.KeyOf(fmt.Sprintf("SHA-256 of %q %d %d", path, info.Size(), info.ModTime().UnixNano()))
-	if sum := n.cache.Get(key, digits); sum != nil {
-		return string(sum), nil
-	}
-	// Weights that are new to the cache are about to be needed, and the checksum takes only one core.
-	var loading sync.WaitGroup
-	defer loading.Wait()
-	loading.Go(func() { _, _ = n.Model(ctx, runtime.GOMAXPROCS(0)-1) }) // a failure comes again at the first photo
-	sum, err := hub.SHA256(n.weights)
-	if err == nil {
-		_ = n.cache.Put(key, []byte(sum)) // it is taken again next time
-	}
-	return sum, err
 }
 
 // Name returns what was given to [Open].
