@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/hierdet/hdet/dataset/internal/formats"
+	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/parallel"
 )
@@ -24,6 +25,8 @@ type record struct {
 	broken bool     // its label file is there but cannot be read
 	name   string   // becomes Item.Name
 	search []lookup // where its picture may be, in order
+	// renamed says that the picture may be found under another name than its labels give.
+	renamed bool
 }
 
 // builder turns label files into a Dataset.
@@ -36,12 +39,20 @@ type builder struct {
 	categories []formats.Category
 	records    []record // one for each item of set, once pictures are found
 	addStrays  bool     // pictures that lie among the labelled ones belong to the set
+	uploads    bool     // as in a sheet
+	scored     int      // the same
 }
 
 func (b *builder) build(ctx context.Context) (*Dataset, error) {
 	d := b.set
 	d.Split = b.choice.split
+	d.declared = len(b.categories) > 0
+	b.keepNumbers()
 	b.rename()
+	d.frequencies = frequencies(b.categories)
+	if b.opts.Audit {
+		b.auditScores()
+	}
 	classOf, err := b.numberClasses()
 	if err != nil {
 		return nil, err
@@ -53,7 +64,8 @@ func (b *builder) build(ctx context.Context) (*Dataset, error) {
 		b.findStrays()
 	}
 	b.numberItems()
-	b.renameNamesakes()
+	b.exclude()
+	d.renameNamesakes()
 	if len(d.Items) == 0 {
 		if d.Split != "" {
 			return nil, fmt.Errorf("%s: the %s split has no pictures", d.Path, d.Split)
@@ -70,6 +82,9 @@ func (b *builder) build(ctx context.Context) (*Dataset, error) {
 			problems[i] = measure(it, r, b.opts.Frame)
 		}
 		problems[i] = append(problems[i], place(it, r, classOf)...)
+		if placeChecked(it, r, classOf); b.opts.Audit {
+			problems[i] = append(problems[i], repeatedBoxes(it, r)...)
+		}
 		r.Labels = nil
 		return nil
 	}); err != nil {
@@ -149,12 +164,16 @@ func (b *builder) numberItems() {
 		}
 	}
 	renumberClashes(len(d.Items), func(i int) *ID { return &d.Items[i].ID })
-	if !b.choice.byHash {
-		return
+	if b.choice.byHash {
+		b.divide()
 	}
-	kept := 0
+}
+
+// keepItems removes the other items, and their records.
+func (b *builder) keepItems(keep func(*Item, *record) bool) {
+	d, kept := b.set, 0
 	for i := range d.Items {
-		if hashSplit(d.Items[i].Name) == b.choice.split {
+		if keep(&d.Items[i], &b.records[i]) {
 			d.Items[kept], b.records[kept] = d.Items[i], b.records[i]
 			kept++
 		}
@@ -164,10 +183,10 @@ func (b *builder) numberItems() {
 
 // renameNamesakes puts as many folders in front of a name that several pictures share
 // as it takes to tell them apart. Splits often number their pictures each from 1.
-func (b *builder) renameNamesakes() {
+func (d *Dataset) renameNamesakes() {
 	byName := map[string][]*Item{}
-	for i := range b.set.Items {
-		it := &b.set.Items[i]
+	for i := range d.Items {
+		it := &d.Items[i]
 		byName[it.Name] = append(byName[it.Name], it)
 	}
 	for name, items := range byName {
@@ -192,6 +211,7 @@ func (b *builder) renameNamesakes() {
 func (b *builder) findPictures(ctx context.Context) error {
 	d := b.set
 	d.Items = make([]Item, len(b.records))
+	b.addFormerNames()
 	var f finder
 	found := false
 	for i, r := range b.records {
@@ -211,6 +231,9 @@ func (b *builder) findPictures(ctx context.Context) error {
 	d.NoPictures = !found && b.opts.PicturesOptional && !slices.ContainsFunc(b.records, func(r record) bool {
 		return r.Fractions && len(r.Labels) > 0 && r.Width*r.Height == 0
 	})
+	if found {
+		b.keepItems(func(it *Item, r *record) bool { return !r.Optional || it.err == nil })
+	}
 	for i, r := range b.records {
 		it := &d.Items[i]
 		if d.NoPictures && i > 0 {
@@ -218,6 +241,9 @@ func (b *builder) findPictures(ctx context.Context) error {
 			continue
 		}
 		if it.err == nil {
+			if base := filepath.Base(it.Path); r.renamed && folded(stem(base)) != folded(stem(path.Base(it.Name))) {
+				it.Name = base
+			}
 			if stem(it.Name) == it.Name {
 				it.Name += filepath.Ext(it.Path)
 			}
@@ -225,6 +251,9 @@ func (b *builder) findPictures(ctx context.Context) error {
 		}
 		if errors.Is(it.err, errNotFound) {
 			it.err = f.tried(r.search)
+		}
+		if r.Embedded {
+			it.err = fmt.Errorf("%w; the label file holds it as imageData, which is not read: open that in labelme and export the picture", it.err)
 		}
 		it.Path = filepath.Join(r.search[0].dirs[0], filepath.FromSlash(r.search[0].ref))
 		it.err = formats.Flaw(r.File, r.Line, "%s: %w", path.Base(r.search[0].ref), it.err)
@@ -265,13 +294,23 @@ func (b *builder) searchTree(ctx context.Context) (found bool, err error) {
 		if len(matches) == 0 {
 			matches, _ = index.match(r.search[len(r.search)-1].ref)
 		}
-		if len(matches) == 1 {
+		if len(matches) == 1 && b.mayBe(&r, matches[0]) {
 			it.Path, it.err, found = matches[0], nil, true
 		} else if len(matches) > 1 {
 			it.err = ambiguous(matches[0], matches[1])
 		}
 	}
 	return found, nil
+}
+
+// mayBe reports whether a file that only a search of the whole tree found can be a record's picture.
+// Where the declared size will serve, a namesake of another size must not replace it.
+func (b *builder) mayBe(r *record, file string) bool {
+	if !b.opts.PicturesOptional || b.opts.Images != "" || r.Width*r.Height == 0 {
+		return true
+	}
+	h, err := imaging.LoadHeader(file)
+	return err != nil || h.Width == r.Width && h.Height == r.Height || h.Width == r.Height && h.Height == r.Width
 }
 
 // findStrays adds the pictures that share a folder with labelled ones but have no label file.

@@ -70,7 +70,7 @@ func TestCOCOIdsComeBackAsTheyWere(t *testing.T) {
 		"categories": [{"id": 90, "name": "../x"}, {"id": 0, "name": " cat\n"}],
 		"images": [{"id": 9007199254740992, "file_name": "a.jpg"}, {"id": 9007199254740993, "file_name": "b.jpg"},
 		{"id": "x-7", "coco_url": "http://example.org/val/c.jpg"}]}`}.open(t, Options{})
-	wantSet(t, d, "a.jpg; b.jpg"+cat+"; c.jpg ../x{10 20 30 15}", "l.json:4: an annotation has the image_id 5")
+	wantSet(t, d, "a.jpg; b.jpg"+cat+"; val/c.jpg ../x{10 20 30 15}", "l.json:4: an annotation has the image_id 5")
 	got, err := json.Marshal(append(d.ClassIDs, d.Items[0].ID, d.Items[1].ID, d.Items[2].ID))
 	if want := `[90,0,9007199254740992,9007199254740993,"x-7"]`; string(got) != want {
 		t.Errorf("got %s (%v), want %s", got, err, want)

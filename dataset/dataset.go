@@ -11,7 +11,8 @@ type Dataset struct {
 	// Name is the set's folder or file, without the folders above it.
 	Name string
 	// Format is "coco", "voc", "yolo", "imglab", "labelme-xml", "labelme-json", "cvat",
-	// "label-studio", "open-images", "csv" or "sun09".
+	// "label-studio", "open-images", "csv", "sun09", "kitti", "mot", "visdrone", "wider-face",
+	// "createml", "via", "datumaro", "huggingface" or "masks"; or "mixed", after [Join].
 	Format string
 	// Path is the folder or annotation file that was opened.
 	Path string
@@ -33,6 +34,11 @@ type Dataset struct {
 
 	renames   map[string]string
 	formerIDs map[string]string // the name before renaming, by id
+
+	declared      bool              // its files list its classes
+	frequencies   map[string]string // by class
+	numbers       map[string]int    // of the classes, in YOLO's files
+	formerNumbers map[string]int    // the same, before renaming
 }
 
 // Item is one picture.
@@ -53,6 +59,9 @@ type Item struct {
 	Stored bool
 
 	err error // why the picture could not be found or read
+
+	partly  bool  // its boxes are complete only for some classes
+	checked []int // those, in order
 }
 
 // Object is one labelled box.
@@ -66,6 +75,8 @@ type Object struct {
 	Ignore bool
 	// Crowd marks an ignored box that covers many objects of its class.
 	Crowd bool
+	// AnyClass marks a crowd that may hold objects of any class, such as KITTI's DontCare.
+	AnyClass bool
 	// Truncated marks an object that is cut by the picture's edge or partly hidden.
 	Truncated bool
 	// Area is what a COCO file gives as the area of the object's outline, or 0.

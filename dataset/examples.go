@@ -125,6 +125,11 @@ func OpenExamples(ctx context.Context, nameOrPath string, opts Options) (*Exampl
 		return nil, err
 	}
 	s := &Examples{Name: baseName(path), Path: path}
+	if isArchive(path) {
+		if s.Path, err = unpacked(ctx, path); err != nil {
+			return nil, err
+		}
+	}
 	shelves, err := s.findShelves(ctx)
 	if err != nil {
 		return nil, err

@@ -227,11 +227,11 @@ func (index pathIndex) match(ref string) (paths []string, dropped int) {
 
 // pictureFolders are the usual names of a folder of pictures.
 func pictureFolders() []string {
-	return []string{"JPEGImages", "Images", "images", "data"}
+	return []string{"JPEGImages", "Images", "images", "data", "image_2"}
 }
 
 func isLabelFolder(name string) bool {
-	return slices.Contains([]string{"annotations", "annotation", "labels", "xml", "xmls"}, strings.ToLower(name))
+	return slices.Contains([]string{"annotations", "annotation", "labels", "xml", "xmls", "label_2"}, strings.ToLower(name))
 }
 
 // nearFile returns the folders in which the pictures of a whole-set label file may

@@ -124,3 +124,8 @@ func cocoOf(images, categories, annotations string) string {
 const imglabCat = `<dataset><images><image file="a.jpg"><box left="10" top="20" width="30" height="15"><label>cat</label></box></image></images></dataset>`
 
 const labelMeCat = "<object><name>cat</name><polygon><pt><x>10</x><y>35</y></pt><pt><x>25</x><y>20</y></pt><pt><x>40</x><y>30</y></pt></polygon></object>"
+
+// distinct returns a picture whose bytes are its own.
+func distinct(n int) string {
+	return picture[:2] + fmt.Sprintf("\xff\xfe\x00\x06%04d", n) + picture[2:]
+}

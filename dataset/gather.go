@@ -23,7 +23,7 @@ func (b *builder) take(s *formats.Sheet) []record {
 		b.set.Problems = append(b.set.Problems, Problem{File: p.File, Line: p.Line, Message: p.Message, Action: p.Action})
 	}
 	b.categories = append(b.categories, s.Categories...)
-	b.addStrays = b.addStrays || s.Partial
+	b.addStrays, b.uploads, b.scored = b.addStrays || s.Partial, b.uploads || s.Uploads, b.scored+s.Scored
 	from := len(b.records)
 	b.records = slices.Grow(b.records, len(s.Records))
 	for _, r := range s.Records {
@@ -34,14 +34,7 @@ func (b *builder) take(s *formats.Sheet) []record {
 
 // gatherFiles reads the chosen split of a set whose label files each list many pictures.
 func (b *builder) gatherFiles(ctx context.Context) error {
-	bySplit := map[string][]string{}
-	for _, file := range b.survey.labels {
-		split := cmp.Or(splitIn(stem(filepath.Base(file))), splitBelow(b.survey.root, file))
-		if file == b.set.Path {
-			split = splitOfFile(file)
-		}
-		bySplit[split] = append(bySplit[split], file)
-	}
+	bySplit := b.filesBySplit()
 	if len(bySplit) > 1 {
 		delete(bySplit, "") // beside the splits, a file of all of them
 	}
@@ -78,26 +71,17 @@ func (b *builder) gatherFiles(ctx context.Context) error {
 		if split != "" && b.choice.split != "" && split != b.choice.split {
 			continue
 		}
-		if len(files) > 1 {
+		if len(files) > 1 && !b.survey.format.Many {
 			return fmt.Errorf("%s holds more than one label file for the same pictures, such as %s and %s; name the file to use", b.set.Path, files[0], files[1])
 		}
-		s := only
-		if s == nil {
-			s, err = b.survey.format.Read(files[0])
-		}
-		if err = cmp.Or(ctx.Err(), err); err != nil {
-			return err
-		}
-		dirs, added := nearFile(files[0], b.opts.Images), b.take(s)
-		for i := range added {
-			r := &added[i]
-			ref := slashed(r.Ref)
-			if r.name = portable(ref); r.Folder != "" && !isAbsolute(ref) {
-				ref = path.Join(slashed(r.Folder), ref)
+		sheets := []*formats.Sheet{only}
+		if only == nil {
+			if sheets, err = b.readSheets(ctx, files); err != nil {
+				return err
 			}
-			if r.search = []lookup{{ref, dirs}}; r.OtherRef != "" {
-				r.search = append(r.search, lookup{r.OtherRef, dirs})
-			}
+		}
+		for i, s := range sheets {
+			b.takeWhole(files[i], s)
 		}
 	}
 	if listed && b.choice.split != "" {
@@ -106,13 +90,56 @@ func (b *builder) gatherFiles(ctx context.Context) error {
 	return nil
 }
 
+// filesBySplit sorts label files of many pictures by their names, or else by their folders.
+func (b *builder) filesBySplit() map[string][]string {
+	byName, byFolder := map[string][]string{}, map[string][]string{}
+	for _, file := range b.survey.labels {
+		folder := splitBelow(b.survey.root, file)
+		split := cmp.Or(splitIn(stem(filepath.Base(file))), folder)
+		if file == b.set.Path {
+			split = splitOfFile(file)
+		}
+		byName[split], byFolder[folder] = append(byName[split], file), append(byFolder[folder], file)
+	}
+	// Files that are named after pictures may mention a split by chance.
+	if b.survey.format.Many && (len(byName) < len(b.survey.labels) || len(byName) > 1 && byName[""] != nil) {
+		return byFolder
+	}
+	return byName
+}
+
+// readSheets reads files at once, and fails with the first that is broken.
+func (b *builder) readSheets(ctx context.Context, files []string) ([]*formats.Sheet, error) {
+	sheets, errs := make([]*formats.Sheet, len(files)), make([]error, len(files))
+	err := parallel.For(ctx, b.opts.Jobs, len(files), func(_, i int) error {
+		sheets[i], errs[i] = b.survey.format.Read(files[i])
+		return nil
+	})
+	return sheets, cmp.Or(err, cmp.Or(errs...))
+}
+
+// takeWhole adds the sheet of a file that names its pictures.
+func (b *builder) takeWhole(file string, s *formats.Sheet) {
+	dirs, added := nearFile(file, b.opts.Images), b.take(s)
+	for i := range added {
+		r := &added[i]
+		ref := slashed(r.Ref)
+		if r.name = portable(ref); r.Folder != "" && !isAbsolute(ref) {
+			ref = path.Join(slashed(r.Folder), ref)
+		}
+		if r.search = []lookup{{ref, dirs}}; r.Dir != "" && b.opts.Images == "" {
+			r.search = []lookup{{path.Base(ref), []string{r.Dir}}}
+		}
+	}
+}
+
 // keepListed keeps the records that the chosen split's list names.
 func (b *builder) keepListed() error {
 	refs := make([]string, len(b.records))
 	for i, r := range b.records {
 		refs[i] = r.Ref
 	}
-	kept, missing, err := readList(b.survey.lists[b.choice.split], refs)
+	kept, missing, err := readList(b.survey.lists[b.choice.split][0], refs)
 	if err != nil {
 		return err
 	}
@@ -142,7 +169,8 @@ func readList(list string, paths []string) (named []string, missing []record, er
 	index, leastDropped := newPathIndex(paths), -1
 	for i, line := range strings.Split(string(text), "\n") {
 		e := entry{ref: strings.Trim(strings.TrimSpace(line), `"`), line: i + 1}
-		if e.ref == "" || strings.HasPrefix(e.ref, "#") {
+		// A line that starts with # is a comment, unless a picture's name starts so too.
+		if e.ref == "" || strings.HasPrefix(e.ref, "#") && index[tails(e.ref)[0]] == nil {
 			continue
 		}
 		if e.matches, e.dropped = index.match(e.ref); len(e.matches) > 1 {
@@ -259,7 +287,7 @@ func (b *builder) gatherAnnotations(ctx context.Context) error {
 	}
 	b.set.Format = cmp.Or(b.set.Format, "voc")
 	b.addUnlabelled(missing)
-	b.addStrays = b.survey.lists[b.choice.split] == ""
+	b.addStrays = b.survey.lists[b.choice.split] == nil
 	return nil
 }
 
@@ -286,15 +314,23 @@ func (b *builder) chooseAnnotations() (files []string, missing []record, err err
 	switch {
 	case b.choice.split == "" || b.choice.byHash:
 		return s.labels, nil, nil
-	case s.lists[b.choice.split] == "":
+	case s.lists[b.choice.split] == nil:
 		return bySplit[b.choice.split], nil, nil
 	}
-	// Where splits have folders as well as lists, the same name may be in several.
-	among := s.labels
-	if own := bySplit[b.choice.split]; len(bySplit) > 1 && own != nil {
-		if files, missing, err = readList(s.lists[b.choice.split], own); err == nil && len(missing) == 0 {
-			return files, nil, nil
+	files = slices.Clone(s.splits[b.choice.split])
+	for _, list := range s.lists[b.choice.split] {
+		var named []string
+		var absent []record
+		// Where splits have folders as well as lists, the same name may be in several.
+		if own := bySplit[b.choice.split]; len(bySplit) > 1 && own != nil {
+			named, absent, _ = readList(list, own) // a flaw comes again below
 		}
+		if named == nil || len(absent) > 0 {
+			if named, absent, err = readList(list, s.labels); err != nil {
+				return nil, nil, err
+			}
+		}
+		files, missing = append(files, named...), append(missing, absent...)
 	}
-	return readList(s.lists[b.choice.split], among)
+	return unique(files), missing, nil
 }

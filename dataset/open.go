@@ -46,13 +46,18 @@ type Options struct {
 	// PicturesOptional accepts a set none of whose pictures is found, if its boxes are in
 	// pixels or its sizes are declared. No item of such a set can be loaded.
 	PicturesOptional bool
+	// Exclude leaves out the pictures, label files and folders that match one of these patterns of
+	// [path.Match]. A pattern may match any run of the names in a path below the set's folder.
+	Exclude []string
+	// Audit also lists, among the problems, boxes that are repeated and labels that all have scores.
+	Audit bool
 	// Jobs is the number of files read at once; 0 means one for each core.
 	Jobs int
 }
 
-// Open reads a set. nameOrPath is a folder, a label file, or a name: that is
+// Open reads a set. nameOrPath is a folder, a label file, a zip or tar archive, or a name: that is
 // Root/NAME in any letter case if it exists, and otherwise Root itself if opts
-// gives one.
+// gives one. An archive is unpacked once into the user's cache folder.
 //
 // The header of every picture is read, for its true size. A picture that is missing
 // or damaged keeps its item, whose Load fails, and is listed among the problems.
@@ -67,11 +72,31 @@ func Open(ctx context.Context, nameOrPath string, opts Options) (*Dataset, error
 	if err != nil {
 		return nil, err
 	}
-	var s *survey
+	if !isArchive(path) {
+		return open(ctx, path, opts)
+	}
+	dir, err := unpacked(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	d, err := open(ctx, dir, opts)
+	if err != nil {
+		return nil, fmt.Errorf("%s, once unpacked: %w", path, err)
+	}
+	d.Name, d.Path = archiveName(path), path
+	return d, nil
+}
+
+func open(ctx context.Context, path string, opts Options) (*Dataset, error) {
+	excluded, err := newExclusion(opts.Exclude)
+	if err != nil {
+		return nil, err
+	}
+	s := &survey{root: path, lists: map[string][]string{}, excluded: excluded}
 	if isDir(path) {
-		s, err = surveyFolder(ctx, path, nil, opts.Jobs)
+		err = s.folder(ctx, nil, opts.Jobs)
 	} else {
-		s, err = surveyFile(ctx, path, opts.Jobs)
+		err = s.file(ctx, path, opts.Jobs)
 	}
 	if err != nil {
 		return nil, err
@@ -89,10 +114,7 @@ func Open(ctx context.Context, nameOrPath string, opts Options) (*Dataset, error
 
 // baseName returns the last part of a path, which may be ".".
 func baseName(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	return filepath.Base(path)
+	return filepath.Base(absolute(path))
 }
 
 // locate turns a set's name into its path.

@@ -28,6 +28,7 @@ func (b *builder) rename() {
 	if len(d.renames) == 0 {
 		return
 	}
+	b.renameChecked()
 	unused := maps.Clone(d.renames)
 	for i, c := range b.categories {
 		delete(unused, c.Name)

@@ -52,7 +52,7 @@ func place(it *Item, r *record, classOf map[string]int) (problems []Problem) {
 		note := func(action, flaw string, args ...any) {
 			problems = append(problems, problem(r.File, l.Line, action, "a box of %q "+flaw, append([]any{l.Class}, args...)...))
 		}
-		o := Object{Class: classOf[l.Class], Box: l.Box, Ignore: l.Ignore, Crowd: l.Crowd, Truncated: l.Truncated, Area: l.Area}
+		o := Object{Class: classOf[l.Class], Box: l.Box, Ignore: l.Ignore, Crowd: l.Crowd, AnyClass: l.AnyClass, Truncated: l.Truncated, Area: l.Area}
 		if r.Fractions {
 			o.Box = o.Box.Scale(bounds.W, bounds.H)
 		}
@@ -82,4 +82,32 @@ func place(it *Item, r *record, classOf map[string]int) (problems []Problem) {
 		it.Objects = append(it.Objects, o)
 	}
 	return problems
+}
+
+// repeatedBoxes lists the labels that say what an earlier one does.
+func repeatedBoxes(it *Item, r *record) (problems []Problem) {
+	type key struct {
+		class string
+		box   imaging.Box
+	}
+	lines := map[key]int{}
+	for _, l := range r.Labels {
+		if first, seen := lines[key{l.Class, l.Box}]; seen && !l.Ignore {
+			problems = append(problems, problem(r.File, l.Line, "repeated box kept, though only one can be found", "a box of %q in %s repeats that of line %d", l.Class, it.Name, first))
+		} else if !l.Ignore {
+			lines[key{l.Class, l.Box}] = l.Line
+		}
+	}
+	return problems
+}
+
+// auditScores says so if the labels seem to be a detector's, which nobody has corrected.
+func (b *builder) auditScores() {
+	boxes := 0
+	for i := range b.records {
+		boxes += len(b.records[i].Labels)
+	}
+	if boxes > 0 && b.scored >= boxes {
+		b.set.Problems = append(b.set.Problems, problem(b.set.Path, 0, "taken for true labels", "every box has a score, as a detector's uncorrected output does"))
+	}
 }

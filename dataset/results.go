@@ -3,7 +3,9 @@ package dataset
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
+	"strconv"
 
 	"github.com/hierdet/hdet/dataset/internal/formats"
 	"github.com/hierdet/hdet/imaging"
@@ -25,23 +27,37 @@ type Results struct {
 	ByID bool
 	// Skipped counts the detections that [ResultOptions.SkipUnknown] left out.
 	Skipped int
+	// Doubts holds a sentence for each thing in the file that could be read in another way.
+	Doubts []string
 }
 
 // ResultOptions says how to read results. The zero value is ready for use.
 type ResultOptions struct {
 	// SkipUnknown leaves out detections in pictures, or of classes, that the set lacks.
 	SkipUnknown bool
+	// Names is a data.yaml or a list of classes that gives the meaning of class numbers, from 0.
+	Names string
+	// ImageIDs says what a number in "image_id" is: the set's "ids", or "names" of files without their
+	// extension. By default it is an id, unless only names fit.
+	ImageIDs string
 }
 
 // ErrNotInSet is wrapped by the error for a detection whose picture or class the set lacks.
 var ErrNotInSet = errors.New("not in the data set")
 
-// ReadResults reads COCO's list of results, or a whole COCO file whose annotations have scores.
+// ErrCountsFromZero is wrapped beside [ErrNotInSet] where the results' classes seem to be numbered otherwise than the set's.
+var ErrCountsFromZero = errors.New("the results seem to count classes from 0, and the set from 1; list the detector's classes, one on each line, and give that with --names")
+
+// ReadResults reads COCO's list of results, a whole COCO file whose annotations have
+// scores, or a folder of YOLO's predictions, a text file for each picture.
 //
 // Whatever the file gives a name is joined by that name, never by its id: the entries of its
 // own "images" and "categories", and a result's "file_name" and "category_name". Other ids are
 // the set's, or else a picture's name. [Options.Rename] applies as it did to the set.
 func (d *Dataset) ReadResults(path string, opts ResultOptions) (results *Results, err error) {
+	if isDir(path) {
+		return d.readPredictions(path, opts)
+	}
 	err = textfile.WalkJSON(path, func(j *textfile.JSON) error {
 		results, err = d.readResults(path, j, opts)
 		return err
@@ -65,6 +81,9 @@ func (d *Dataset) readResults(file string, j *textfile.JSON, opts ResultOptions)
 	}
 	join := newResultJoin(d, r)
 	results := &Results{Found: make([][]Detection, len(d.Items))}
+	if results.Doubts, err = join.settle(opts); err != nil {
+		return nil, err
+	}
 	counts := make([]int, len(d.Items))
 	for _, block := range r.Entries {
 		for i := range block {
@@ -116,6 +135,9 @@ type resultJoin struct {
 	file              *formats.COCOReader
 	pictures, classes []*joined // by the numbers of the file's ids
 	byID              bool
+	itemByNumber      map[string]int      // set where numbers are the names of files
+	numbered          *formats.YOLOConfig // set where the user named the classes' numbers
+	fromZero          bool
 
 	itemByID, itemByName, classByID, classByName map[string]int
 	names                                        pathIndex
@@ -123,8 +145,11 @@ type resultJoin struct {
 
 func newResultJoin(d *Dataset, r *formats.COCOReader) *resultJoin {
 	j := &resultJoin{
-		set: d, file: r, pictures: make([]*joined, len(r.ImageIDs.IDs)), classes: make([]*joined, len(r.CategoryIDs.IDs)),
+		set: d, file: r,
 		itemByID: map[string]int{}, itemByName: map[string]int{}, classByID: map[string]int{}, classByName: map[string]int{},
+	}
+	if r != nil {
+		j.pictures, j.classes = make([]*joined, len(r.ImageIDs.IDs)), make([]*joined, len(r.CategoryIDs.IDs))
 	}
 	for i := range d.Items {
 		j.itemByID[d.Items[i].ID.key()], j.itemByName[d.Items[i].Name] = i, i
@@ -155,6 +180,12 @@ func (j *resultJoin) findPicture(n int32) (int, error) {
 	}
 	what := fmt.Sprintf("the picture %q", name)
 	if name == "" {
+		if j.itemByNumber != nil && id[0] != '"' {
+			if at, known := j.itemByNumber[id.Key()]; known {
+				return at, nil
+			}
+			return 0, fmt.Errorf("a picture named %s is %w", id, ErrNotInSet)
+		}
 		// Ids that hdet made up count for less than a name.
 		at, known := j.itemByID[id.Key()]
 		if known && (j.set.Format == "coco" || id[0] != '"') {
@@ -165,6 +196,11 @@ func (j *resultJoin) findPicture(n int32) (int, error) {
 			return 0, fmt.Errorf("%s is %w", what, ErrNotInSet)
 		}
 	}
+	return j.pictureNamed(name, what)
+}
+
+// pictureNamed finds a picture by its path, or by the end of it. what describes it in errors.
+func (j *resultJoin) pictureNamed(name, what string) (int, error) {
 	if at, known := j.itemByName[name]; known {
 		return at, nil
 	}
@@ -182,6 +218,9 @@ func (j *resultJoin) findPicture(n int32) (int, error) {
 	}
 	switch len(matches) {
 	case 0:
+		if base := path.Base(slashed(name)); uploadPrefix.MatchString(base) {
+			return j.pictureNamed(uploadPrefix.ReplaceAllString(base, ""), what)
+		}
 		return 0, fmt.Errorf("%s is %w", what, ErrNotInSet)
 	case 1:
 		return j.itemByName[matches[0]], nil
@@ -206,8 +245,11 @@ func (j *resultJoin) findClass(n int32) (int, error) {
 	if !listed {
 		name = textfile.Name(j.file.ClassNames[n])
 	}
-	if at, known := j.classByName[name]; known {
-		return at, nil
+	if name == "" && j.numbered != nil {
+		number, err := strconv.Atoi(id.Key())
+		if name = j.numbered.Names[number]; name == "" || err != nil {
+			return 0, fmt.Errorf("the category_id %s has no name in %s", id, j.numbered.File)
+		}
 	}
 	if name == "" {
 		j.byID = true
@@ -215,9 +257,24 @@ func (j *resultJoin) findClass(n int32) (int, error) {
 			if at, known := j.classByID[id.Key()]; known {
 				return at, nil
 			}
+			if j.fromZero {
+				return 0, fmt.Errorf("the category_id %s is %w: %w", id, ErrNotInSet, ErrCountsFromZero)
+			}
 			return 0, fmt.Errorf("the category_id %s is %w", id, ErrNotInSet)
 		}
+		return j.classRenamed(name)
 	}
+	return j.classNamed(name)
+}
+
+func (j *resultJoin) classNamed(name string) (int, error) {
+	if at, known := j.classByName[name]; known {
+		return at, nil
+	}
+	return j.classRenamed(name)
+}
+
+func (j *resultJoin) classRenamed(name string) (int, error) {
 	if name = j.set.renamed(name); name == "" {
 		return -1, nil
 	}
@@ -230,14 +287,11 @@ func (j *resultJoin) findClass(n int32) (int, error) {
 // WithDetections returns a copy of d whose objects are found[i] in item i, for [Dataset.Write]
 // to hand to a labelling tool. Classes that d lacks are added.
 func (d *Dataset) WithDetections(found [][]Detection) *Dataset {
-	out := &Dataset{Name: d.Name, Path: d.Path, Classes: slices.Clone(d.Classes), ClassIDs: slices.Clone(d.ClassIDs), Items: slices.Clone(d.Items)}
-	classOf := map[string]int{}
-	for c, name := range d.Classes {
-		classOf[name] = c
-	}
+	out, classOf := d.blank(), d.classPositions()
+	out.Items = slices.Clone(d.Items)
 	for i := range out.Items {
 		it := &out.Items[i]
-		it.Objects, it.Unlabelled = make([]Object, len(found[i])), false
+		it.Objects, it.Unlabelled, it.partly = make([]Object, len(found[i])), false, false
 		for k, det := range found[i] {
 			if _, known := classOf[det.Class]; !known {
 				classOf[det.Class], out.Classes = len(out.Classes), append(out.Classes, det.Class)

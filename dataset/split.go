@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/hierdet/hdet/dataset/internal/formats"
+	"github.com/hierdet/hdet/internal/copies"
 )
 
 // splitIn returns the split that a name such as instances_train2017 mentions last.
@@ -25,6 +26,9 @@ func splitIn(name string) string {
 
 // splitOfFolder returns the split that a folder such as valid or train2017 is named after.
 func splitOfFolder(name string) string {
+	if strings.HasPrefix(name, "VisDrone") { // VisDrone2019-DET-test-dev
+		return splitIn(name)
+	}
 	return formats.SplitNamed(strings.TrimRight(name, "0123456789"))
 }
 
@@ -98,4 +102,24 @@ func hashSplit(name string) string {
 		return "test"
 	}
 	return "train"
+}
+
+// divide keeps the chosen part of a set that is divided by hash. Copies of one file all go
+// where the first of their names does.
+func (b *builder) divide() {
+	items := b.set.Items
+	paths := make([]string, len(items))
+	for i := range items {
+		paths[i] = items[i].Path
+	}
+	original, first, side := copies.Equal(paths), map[int]string{}, map[*Item]string{}
+	for i, o := range original {
+		if name, seen := first[o]; !seen || items[i].Name < name {
+			first[o] = items[i].Name
+		}
+	}
+	for i, o := range original {
+		side[&items[i]] = hashSplit(first[o])
+	}
+	b.keepItems(func(it *Item, _ *record) bool { return side[it] == b.choice.split })
 }

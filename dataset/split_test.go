@@ -87,7 +87,7 @@ func TestDividingByHashIsAPartitionThatIgnoresTheFormat(t *testing.T) {
 	asVOC, asCOCO, names := files{}, files{}, []string{}
 	for i := range 40 {
 		name := fmt.Sprintf("%02d", i)
-		asVOC[name+".jpg"], asVOC[name+".xml"], asCOCO[name+".jpg"] = picture, voc(""), picture
+		asVOC[name+".jpg"], asVOC[name+".xml"], asCOCO[name+".jpg"] = distinct(i), voc(""), distinct(i)
 		names = append(names, name+".jpg")
 	}
 	asCOCO["l.json"] = coco(names...)

@@ -20,9 +20,11 @@ type survey struct {
 	root       string // the folder, or the folder of the file
 	format     formats.Format
 	labels     []string            // the label files
-	lists      map[string]string   // train.txt and the like, by split
+	lists      map[string][]string // train.txt and the like, by split
 	splits     map[string][]string // label files by split, where a data.yaml says so
 	categories []formats.Category  // where they are declared apart from the labels
+	numbers    map[string]int      // of those, in YOLO's files
+	excluded   *exclusion
 	pictures   []string
 	problems   []Problem
 }
@@ -30,45 +32,47 @@ type survey struct {
 // ErrNoLabels is wrapped by the error of [Open] for a place that holds no labelled boxes.
 var ErrNoLabels = errors.New(formats.Supported)
 
-func surveyFile(ctx context.Context, path string, jobs int) (*survey, error) {
+// file surveys a set that is named by its label file or its data.yaml.
+func (s *survey) file(ctx context.Context, path string, jobs int) error {
 	if formats.IsYAML(path) {
 		c, err := formats.ReadYOLOConfig(path)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if c.Names == nil {
-			return nil, fmt.Errorf(`%s: YOLO's data.yaml needs the "names" of its classes`, path)
+		if c.Names == nil && !c.Counted {
+			return fmt.Errorf(`%s: YOLO's data.yaml needs the "names" of its classes`, path)
 		}
-		return surveyFolder(ctx, yoloRoot(c), c, jobs)
+		s.root = yoloRoot(c)
+		return s.folder(ctx, c, jobs)
 	}
 	found, err := formats.RecogniseFile(path)
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case isEmpty(path):
-		return nil, fmt.Errorf("%s: the file is empty", path)
+		return fmt.Errorf("%s: the file is empty", path)
 	case found.Name == "" && formats.HasExt(path, ".csv", ".tsv"):
 		found.Read = formats.Whole(formats.ReadTable) // which says what is missing
 	case found.Name == "":
-		return nil, fmt.Errorf("%s: not a label file; %w", path, ErrNoLabels)
+		return fmt.Errorf("%s: not a label file; %w", path, ErrNoLabels)
 	case found.Read == nil:
-		return nil, fmt.Errorf("%s: this is %s; %s", path, found.Name, formats.Supported)
+		return fmt.Errorf("%s: this is %s; %s", path, found.Name, formats.Supported)
 	}
-	s := &survey{root: filepath.Dir(path), format: found, labels: []string{path}, lists: map[string]string{}}
+	s.root, s.format, s.labels, s.lists = filepath.Dir(path), found, []string{path}, nil
 	if found.Name == formats.YOLOName {
-		err = s.configureYOLO(nil)
-		s.lists, s.splits = nil, nil
+		return s.configureYOLO(ctx, nil)
 	}
-	return s, err
+	return nil
 }
 
-// surveyFolder finds the label files in and below root. Given a data.yaml, it takes only YOLO's.
-func surveyFolder(ctx context.Context, root string, yolo *formats.YOLOConfig, jobs int) (*survey, error) {
+// folder finds the label files in and below the root. Given a data.yaml, it takes only YOLO's.
+func (s *survey) folder(ctx context.Context, yolo *formats.YOLOConfig, jobs int) error {
+	root := s.root
 	files, failed, err := filetree.Files(ctx, root)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s := &survey{root: root, lists: map[string]string{}}
+	files = slices.DeleteFunc(files, func(file string) bool { return s.excluded.coversFile(root, file) })
 	for _, err := range failed {
 		s.problems = append(s.problems, unreadable(root, err, "folder left out"))
 	}
@@ -81,22 +85,23 @@ func surveyFolder(ctx context.Context, root string, yolo *formats.YOLOConfig, jo
 			if s.noteList(file); !formats.IsNamesFile(file) {
 				candidates = append(candidates, file)
 			}
-		case yolo == nil && formats.HasExt(file, ".json", ".xml", ".csv", ".tsv"):
+		case yolo == nil && (formats.HasExt(file, ".json", ".xml", ".csv", ".tsv") || strings.EqualFold(filepath.Base(file), formats.HuggingFaceFile)):
 			candidates = append(candidates, file)
 		}
 	}
 	// SUN09's split comes with the labels that were cleaned for it.
 	if i := slices.IndexFunc(files, formats.IsSUN09Split); i >= 0 && yolo == nil {
 		s.format, s.labels, s.lists = formats.SUN09(), files[i:i+1], nil
-		return s, nil
+		return nil
 	}
 	kinds, errs := make([]formats.Format, len(candidates)), make([]error, len(candidates))
 	if err := parallel.For(ctx, jobs, len(candidates), func(_, i int) error {
 		kinds[i], errs[i] = formats.RecogniseFile(candidates[i])
 		return nil
 	}); err != nil {
-		return nil, err
+		return err
 	}
+	s.passOver(candidates, kinds, yolo != nil)
 	// Empty files show no format, but beside a list of classes they are YOLO's background.
 	if !slices.ContainsFunc(kinds, func(f formats.Format) bool { return f.Name != "" }) && (yolo != nil || slices.ContainsFunc(files, formats.IsNamesFile)) {
 		for i, file := range candidates {
@@ -105,13 +110,34 @@ func surveyFolder(ctx context.Context, root string, yolo *formats.YOLOConfig, jo
 			}
 		}
 	}
-	if err := s.chooseLabels(candidates, kinds, errs); err != nil {
-		return nil, err
+	err = s.chooseLabels(candidates, kinds, errs)
+	switch {
+	case errors.Is(err, ErrNoLabels) && yolo != nil:
+		// Its entries may all lead out of its folder.
+		if s.format = formats.YOLO(); s.configureYOLO(ctx, yolo) == nil && len(s.labels) > 0 {
+			return nil
+		}
+	case errors.Is(err, ErrNoLabels) && s.findMasks():
+		return nil
+	case err == nil && s.format.Name == formats.YOLOName:
+		return s.configureYOLO(ctx, yolo)
 	}
-	if s.format.Name == formats.YOLOName {
-		err = s.configureYOLO(yolo)
+	return err
+}
+
+// passOver takes the readers from the formats that yield, if there is another.
+func (s *survey) passOver(files []string, kinds []formats.Format, named bool) {
+	if !named && !slices.ContainsFunc(kinds, func(f formats.Format) bool { return f.Read != nil && !f.Yields }) {
+		return
 	}
-	return s, err
+	for i, f := range kinds {
+		if !f.Yields {
+			continue
+		}
+		if kinds[i].Read = nil; !named {
+			s.problems, named = append(s.problems, problem(files[i], 0, "not read", "%s lies beside labels in another format", f.Name)), true
+		}
+	}
 }
 
 // chooseLabels settles the set's format, and which of the files are its labels.
@@ -183,8 +209,8 @@ func (s *survey) noteList(file string) {
 	// An archive often unpacks into one more folder than its user expects.
 	near := dir == s.root || filepath.Dir(dir) == s.root
 	split := formats.SplitNamed(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
-	if old, listed := s.lists[split]; split != "" && (sets || near) && (!listed || len(file) < len(old)) {
-		s.lists[split] = file
+	if old, listed := s.lists[split]; split != "" && (sets || near) && (!listed || len(file) < len(old[0])) {
+		s.lists[split] = []string{file}
 	}
 }
 

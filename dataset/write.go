@@ -38,30 +38,36 @@ type folderFormat struct {
 	index func(d *Dataset, splits map[string][]string) (map[string][]byte, error)
 	// losses names what the format cannot hold.
 	losses func(d *Dataset) []string
+	// takes reports whether the format's readers take an item at all, and extension what they need its picture's to be.
+	takes     func(it *Item) bool
+	extension func(own string) string
 }
 
 // Write saves the set into dir in PASCAL VOC's layout or in Ultralytics' layout for YOLO, and
 // returns a sentence for each thing that the format could not hold. Files of the same names are
-// replaced. An unlabelled picture gets no label file.
+// replaced. An unlabelled picture gets no label file, and for YOLO is left out.
 func (d *Dataset) Write(ctx context.Context, dir string, opts WriteOptions) (losses []string, err error) {
 	var f folderFormat
 	switch opts.Format {
 	case "voc":
-		f = folderFormat{"Annotations", "JPEGImages", ".xml", encodeVOC, indexVOC, lossesVOC}
+		f = folderFormat{"Annotations", "JPEGImages", ".xml", encodeVOC, indexVOC, lossesVOC, func(*Item) bool { return true }, func(own string) string { return own }}
 	case "yolo":
-		f = folderFormat{"labels", "images", ".txt", encodeYOLO, indexYOLO, lossesYOLO}
+		f = folderFormat{"labels", "images", ".txt", yoloEncoder(d.ClassNumbers()), indexYOLO, lossesYOLO, takesYOLO, yoloExtension}
 	default:
 		return nil, fmt.Errorf("cannot write a folder as %q; use voc or yolo", opts.Format)
 	}
-	pictures := d.pictureNames()
+	pictures := d.pictureNames(f.extension)
 	if err := parallel.For(ctx, opts.Jobs, len(d.Items), func(_, i int) error {
 		it := &d.Items[i]
+		if !f.takes(it) {
+			return nil
+		}
 		if !opts.LabelsOnly && it.err == nil {
-			if err := copyFile(it.Path, filepath.Join(dir, f.pictures, pictures[i])); err != nil {
+			if err := copyPicture(it, filepath.Join(dir, f.pictures, pictures[i])); err != nil {
 				return err
 			}
 		}
-		if it.Unlabelled || opts.Format == "yolo" && it.Width*it.Height == 0 {
+		if it.Unlabelled {
 			return nil
 		}
 		text, err := f.encode(d, it, pictures[i])
@@ -74,7 +80,9 @@ func (d *Dataset) Write(ctx context.Context, dir string, opts WriteOptions) (los
 	}
 	pictureOf, splits := map[string]string{}, map[string][]string{}
 	for i := range d.Items {
-		pictureOf[d.Items[i].Path] = pictures[i]
+		if f.takes(&d.Items[i]) {
+			pictureOf[d.Items[i].Path] = pictures[i]
+		}
 	}
 	for _, part := range opts.Splits {
 		for i := range part.Items {
@@ -87,11 +95,11 @@ func (d *Dataset) Write(ctx context.Context, dir string, opts WriteOptions) (los
 	for name, text := range others {
 		err = errors.Join(err, writeFile(filepath.Join(dir, name), text))
 	}
-	return f.losses(d), err
+	return slices.Concat(f.losses(d), d.regionLoss(), d.pictureLoss(strings.ToUpper(opts.Format)+" cannot say which classes a picture was checked for: %s written as checked for all", func(it *Item) bool { return it.partly })), err
 }
 
 // pictureNames returns a relative path of its own for each item, with forward slashes.
-func (d *Dataset) pictureNames() []string {
+func (d *Dataset) pictureNames(extension func(string) string) []string {
 	var names filetree.Names
 	names.Claim("classes")
 	names.Claim("labels")
@@ -106,7 +114,7 @@ func (d *Dataset) pictureNames() []string {
 		if !filetree.IsPicture(ext) {
 			ext = ".jpg"
 		}
-		pictures[i] = filepath.ToSlash(names.Claim(path.Join(path.Join(folders...), stem(path.Base(it.Name))))) + ext
+		pictures[i] = filepath.ToSlash(names.Claim(path.Join(path.Join(folders...), stem(path.Base(it.Name))))) + extension(ext)
 	}
 	return pictures
 }
@@ -116,6 +124,26 @@ func writeFile(file string, text []byte) error {
 		return err
 	}
 	return os.WriteFile(file, text, 0o666)
+}
+
+// copyPicture copies an item's file, or saves it again if it has to become a PNG.
+func copyPicture(it *Item, to string) error {
+	if filepath.Ext(to) != ".png" || filepath.Ext(it.Path) == ".png" {
+		return copyFile(it.Path, to)
+	}
+	m, err := it.Load()
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(to), 0o777)
+	}
+	if err != nil {
+		return err
+	}
+	return m.Save(to)
+}
+
+// regionLoss counts the regions that no format that is written can leave out for all classes.
+func (d *Dataset) regionLoss() []string {
+	return d.boxLoss("regions that are ignored for every class cannot be written as such: %s affected", func(o *Object) bool { return o.AnyClass })
 }
 
 func copyFile(from, to string) error {

@@ -77,10 +77,10 @@ func TestWhatAFormatCannotHoldIsSaid(t *testing.T) {
 	for format, want := range map[string][2]string{
 		"coco": {"a.jpg" + cat + "+ignore+crowd", "1 picture left out"},
 		"voc":  {"a.jpg" + cat + "+ignore; b.jpg unlabelled", "1 box written as difficult"},
-		"yolo": {"a.jpg; b.jpg unlabelled", "1 box left out"},
+		"yolo": {"a.jpg", "1 box left out; YOLO would take an unlabelled picture for background: 1 picture left out"},
 	} {
 		back, losses := convert(t, d, format, t.TempDir(), d.Path)
-		if summary(back) != want[0] || len(losses) != 1 || !strings.HasSuffix(losses[0], want[1]) {
+		if summary(back) != want[0] || len(losses) != 1+strings.Count(want[1], ";") || !strings.HasSuffix(strings.Join(losses, "; "), want[1]) {
 			t.Errorf("%s: got %s with %q", format, summary(back), losses)
 		}
 	}

@@ -13,12 +13,16 @@ type cocoImage struct {
 	FileName string `json:"file_name"`
 	Width    int    `json:"width"`
 	Height   int    `json:"height"`
+	// LVIS's lists, for a partly checked picture.
+	Absent     []ID `json:"neg_category_ids,omitzero"`
+	Incomplete []ID `json:"not_exhaustive_category_ids,omitzero"`
 }
 
 type cocoCategory struct {
 	ID            ID     `json:"id"`
 	Name          string `json:"name"`
 	Supercategory string `json:"supercategory"`
+	Frequency     string `json:"frequency,omitempty"`
 }
 
 type cocoAnnotation struct {
@@ -74,12 +78,13 @@ func (d *Dataset) WriteCOCO(out io.Writer) (losses []string, err error) {
 	categories, images, annotations := jsonList[cocoCategory]{w: w}, jsonList[cocoImage]{w: w}, jsonList[cocoAnnotation]{w: w}
 	fmt.Fprint(w, `{"info":{},"licenses":[],"categories":[`)
 	for c, name := range d.Classes {
-		categories.add(cocoCategory{ID: d.classID(c), Name: name})
+		categories.add(cocoCategory{ID: d.classID(c), Name: name, Frequency: d.Frequency(name)})
 	}
 	fmt.Fprint(w, "\n],\"images\":[")
 	for i := range d.Items {
 		if it := &d.Items[i]; !it.Unlabelled {
-			images.add(cocoImage{d.itemID(i), it.Name, it.Width, it.Height})
+			absent, incomplete := d.lvisLists(it)
+			images.add(cocoImage{d.itemID(i), it.Name, it.Width, it.Height, absent, incomplete})
 		}
 	}
 	fmt.Fprint(w, "\n],\"annotations\":[")
@@ -99,7 +104,7 @@ func (d *Dataset) WriteCOCO(out io.Writer) (losses []string, err error) {
 	}
 	fmt.Fprint(w, "\n]}\n")
 	losses = d.pictureLoss("COCO would take an unlabelled picture for background: %s left out", func(it *Item) bool { return it.Unlabelled })
-	return losses, cmp.Or(categories.err, images.err, annotations.err, w.Flush())
+	return append(losses, d.regionLoss()...), cmp.Or(categories.err, images.err, annotations.err, w.Flush())
 }
 
 // WriteResults writes found[i], the detections in item i, as COCO's plain list of results with the

@@ -82,6 +82,13 @@ func (u *unpacker) zip(archive *io.SectionReader) error {
 	if err != nil {
 		return err
 	}
+	// A zip lists its entries, so a bad one is refused before anything is written.
+	trial := *u
+	for _, f := range entries.File {
+		if _, err := trial.admit(f.Name, f.Mode(), int64(min(f.UncompressedSize64, 1<<62))); err != nil {
+			return err
+		}
+	}
 	for _, f := range entries.File {
 		r, err := f.Open()
 		if err != nil {
@@ -94,20 +101,25 @@ func (u *unpacker) zip(archive *io.SectionReader) error {
 	return nil
 }
 
-// entry writes one file. Both kinds of archive refuse to give more content than size.
-func (u *unpacker) entry(name string, mode fs.FileMode, size int64, content io.Reader) error {
+// admit takes an entry's size from the room that is left, and returns its path.
+func (u *unpacker) admit(name string, mode fs.FileMode, size int64) (string, error) {
 	path := filepath.FromSlash(strings.ReplaceAll(name, `\`, "/"))
 	switch u.room -= min(max(size, 0), 1<<62) + 512; {
-	case u.ctx.Err() != nil:
-		return u.ctx.Err()
 	case u.room < 0:
-		return fmt.Errorf("it unpacks to more than the limit of %d times its size", growth)
+		return "", fmt.Errorf("with the entry %q it unpacks to more than the limit of %d times its size", name, growth)
 	case !filepath.IsLocal(path):
-		return fmt.Errorf("the entry %q would land outside the set's folder", name)
-	case mode.IsDir():
-		return nil
-	case !mode.IsRegular():
-		return fmt.Errorf("the entry %q is a link or a device, which could lead outside the set's folder", name)
+		return "", fmt.Errorf("the entry %q would land outside the set's folder", name)
+	case !mode.IsDir() && !mode.IsRegular():
+		return "", fmt.Errorf("the entry %q is a link or a device, which could lead outside the set's folder", name)
+	}
+	return path, u.ctx.Err()
+}
+
+// entry writes one file. Both kinds of archive refuse to give more content than size.
+func (u *unpacker) entry(name string, mode fs.FileMode, size int64, content io.Reader) error {
+	path, err := u.admit(name, mode, size)
+	if err != nil || mode.IsDir() {
+		return err
 	}
 	if err := u.root.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err

@@ -3,9 +3,11 @@ package formats
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -42,6 +44,8 @@ func ReadAnnotation(file string, text []byte) (*Sheet, error) {
 		read, format := readLabelMeObject, "labelme-xml"
 		if object.Child("bndbox") != nil {
 			read, format = readVOCObject, "voc"
+		} else if object.Child("robndbox") != nil {
+			read, format = readTurnedObject, "voc"
 		}
 		s.Format = cmp.Or(s.Format, format)
 		l, shaped, err := read(file, object)
@@ -72,6 +76,22 @@ func readVOCObject(file string, object *textfile.Element) (l Label, shaped bool,
 	if l.Box.W > 0 && l.Box.H > 0 {
 		l.Box.X, l.Box.Y, l.Box.W, l.Box.H = l.Box.X-1, l.Box.Y-1, l.Box.W+1, l.Box.H+1
 	}
+	// CVAT keeps a turned box unturned, with its angle among the attributes.
+	for _, attribute := range object.Child("attributes").All("attribute") {
+		if attribute.Field("name") == "rotation" {
+			l.Box = cvatAttributes{Rotation: scalar(attribute.Field("value"))}.turn(l.Box)
+		}
+	}
+	return l, true, nil
+}
+
+// readTurnedObject reads roLabelImg's centre, size and angle in radians.
+func readTurnedObject(file string, object *textfile.Element) (l Label, shaped bool, err error) {
+	v, err := coordinates(file, object.Child("robndbox"), "cx", "cy", "w", "h", "angle")
+	if err != nil {
+		return l, false, err
+	}
+	l.Class, l.Box = textfile.Name(object.Field("name")), turned(imaging.Centred(v[0], v[1], v[2], v[3]), v[0], v[1], v[4]*180/math.Pi)
 	return l, true, nil
 }
 

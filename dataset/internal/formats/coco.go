@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"strings"
 
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/textfile"
@@ -67,6 +68,10 @@ type COCOReader struct {
 	// The names that the entries of a list of results may carry beside their ids.
 	FileNames, ClassNames map[int32]string
 	polygons              []byte
+
+	checks              map[int]*lvisLists // by position in sheet.records
+	stuff               map[int32]bool     // the categories that are no objects
+	panoptic, inSegment bool
 }
 
 // NewCOCOReader starts on a file.
@@ -74,6 +79,7 @@ func NewCOCOReader(file string, j *textfile.JSON) *COCOReader {
 	return &COCOReader{
 		file: file, json: j, Sheet: Sheet{Format: "coco"}, Images: map[int32]int{}, Classes: map[int32]string{},
 		Keys: map[string]bool{}, FileNames: map[int32]string{}, ClassNames: map[int32]string{},
+		checks: map[int]*lvisLists{}, stuff: map[int32]bool{},
 	}
 }
 
@@ -104,13 +110,17 @@ func (r *COCOReader) Document() error {
 			return r.json.List(r.category)
 		case "annotations":
 			return r.json.List(r.Entry)
+		case "info":
+			text, err := r.json.Raw()
+			r.Sheet.Uploads = bytes.Contains(text, []byte(`"Label Studio"`))
+			return err
 		}
 		return r.json.Skip()
 	})
 }
 
-// fields reads an object's id, and the texts of the keys that it is given.
-func (r *COCOReader) fields(texts map[string]*string) (id ID, err error) {
+// fields reads an object's id, and the texts of the keys that it is given. other reads the rest.
+func (r *COCOReader) fields(texts map[string]*string, other func(key string) error) (id ID, err error) {
 	err = r.json.Object(func(key string) error {
 		if key == "id" {
 			line := r.json.Line()
@@ -123,7 +133,7 @@ func (r *COCOReader) fields(texts map[string]*string) (id ID, err error) {
 			return err
 		}
 		if texts[key] == nil {
-			return r.json.Skip()
+			return other(key)
 		}
 		text, err := r.json.Scalar()
 		*texts[key] = string(text)
@@ -135,12 +145,27 @@ func (r *COCOReader) fields(texts map[string]*string) (id ID, err error) {
 func (r *COCOReader) image() error {
 	line := r.json.Line()
 	var ref, url, width, height string
-	id, err := r.fields(map[string]*string{"file_name": &ref, "coco_url": &url, "width": &width, "height": &height})
+	var lists *lvisLists
+	id, err := r.fields(map[string]*string{"file_name": &ref, "coco_url": &url, "width": &width, "height": &height}, func(key string) error {
+		if key != "neg_category_ids" && key != "not_exhaustive_category_ids" {
+			return r.json.Skip()
+		}
+		if lists == nil {
+			lists = &lvisLists{}
+		}
+		if key == "neg_category_ids" {
+			return r.json.Decode(&lists.absent)
+		}
+		return r.json.Decode(&lists.incomplete)
+	})
 	if err != nil {
 		return err
 	}
 	if ref == "" && url != "" {
-		ref = path.Base(url)
+		// LVIS draws each of its splits from several of COCO's folders.
+		if ref = path.Base(url); strings.Count(url, "/") > 3 {
+			ref = path.Join(path.Base(path.Dir(url)), ref)
+		}
 	}
 	if id == "" || ref == "" {
 		return Flaw(r.file, line, `an image needs an "id" and a "file_name"`)
@@ -153,15 +178,17 @@ func (r *COCOReader) image() error {
 		}
 		return Flaw(r.file, line, "images %q and %q both have the id %s; give each its own", r.Sheet.Records[other].Ref, ref, id)
 	}
-	r.Images[n] = len(r.Sheet.Records)
+	if r.Images[n] = len(r.Sheet.Records); lists != nil {
+		r.checks[len(r.Sheet.Records)] = lists
+	}
 	r.Sheet.Records = append(r.Sheet.Records, Record{File: r.file, Line: line, Ref: ref, ID: id, Width: declaredSize(width), Height: declaredSize(height)})
 	return nil
 }
 
 func (r *COCOReader) category() error {
 	line := r.json.Line()
-	var name string
-	id, err := r.fields(map[string]*string{"name": &name})
+	var name, isThing, frequency string
+	id, err := r.fields(map[string]*string{"name": &name, "isthing": &isThing, "frequency": &frequency}, func(string) error { return r.json.Skip() })
 	if err != nil {
 		return err
 	}
@@ -175,23 +202,45 @@ func (r *COCOReader) category() error {
 	if len(r.Classes) == MaxClasses {
 		return Flaw(r.file, line, "%w", ErrTooManyClasses)
 	}
-	r.Classes[n] = name
-	r.Sheet.Categories = append(r.Sheet.Categories, Category{name, id})
+	r.Classes[n], r.stuff[n] = name, isThing != "" && !isSet(isThing)
+	r.Sheet.Categories = append(r.Sheet.Categories, Category{name, id, frequency})
 	return nil
+}
+
+// A cocoDraft is an entry that is being read.
+type cocoDraft struct {
+	cocoEntry
+	bbox                [4]float64
+	count               int  // of the numbers in bbox
+	shaped              bool // it has a key for a shape, which may be empty
+	fault               error
+	attributes          cvatAttributes
+	fileName, className string
+	segments            []cocoDraft // of a panoptic annotation
 }
 
 // Entry reads one annotation or result.
 func (r *COCOReader) Entry() error {
-	var (
-		j                   = r.json
-		line                = j.Line()
-		e                   = cocoEntry{Line: uint32(line), Image: -1, Category: -1}
-		bbox                [4]float64
-		count               int
-		fault               error
-		fileName, className string
-	)
-	r.polygons = r.polygons[:0]
+	var e cocoDraft
+	if err := r.draft(&e); err != nil {
+		return err
+	}
+	if e.segments == nil {
+		return r.keep(&e)
+	}
+	r.panoptic = true
+	for _, segment := range e.segments {
+		segment.Image = e.Image
+		if err := r.keep(&segment); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *COCOReader) draft(e *cocoDraft) error {
+	j, line := r.json, r.json.Line()
+	e.cocoEntry, r.polygons = cocoEntry{Line: uint32(line), Image: -1, Category: -1}, r.polygons[:0]
 	err := j.Object(func(key string) (err error) {
 		var text []byte
 		switch key {
@@ -200,16 +249,22 @@ func (r *COCOReader) Entry() error {
 		case "category_id":
 			e.Category, err = r.id(&r.CategoryIDs, line)
 		case "bbox":
-			count = 0
-			err = j.List(func() error {
-				text, err := j.Scalar()
-				v, bad := coordinateBytes(text)
-				bbox[count%4], count, fault = v, count+1, cmp.Or(fault, bad)
-				return err
-			})
+			err = r.bbox(e)
 		case "segmentation":
 			text, err = j.Raw()
-			r.polygons = append(r.polygons[:0], text...)
+			r.polygons, e.shaped = append(r.polygons[:0], text...), true
+		case "keypoints":
+			e.shaped, err = true, j.Skip()
+		case "segments_info":
+			if r.inSegment {
+				return j.Skip()
+			}
+			r.inSegment = true
+			e.segments, err = r.segments()
+			r.inSegment = false
+		case "attributes":
+			text, err = j.Raw()
+			e.attributes = parseAttributes(text)
 		case "area":
 			if text, err = j.Raw(); len(text) > 0 {
 				e.area, _ = textfile.NumberBytes(bytes.Trim(text, `"`)) // without one, the box's own serves
@@ -218,7 +273,7 @@ func (r *COCOReader) Entry() error {
 			if text, err = j.Scalar(); len(text) > 0 {
 				var bad error
 				e.Score, bad = textfile.NumberBytes(text)
-				e.HasScore, fault = true, cmp.Or(fault, bad)
+				e.HasScore, e.fault = true, cmp.Or(e.fault, bad)
 			}
 		case "iscrowd", "ignore", "difficult", "truncated":
 			if text, err = j.Scalar(); string(text) != "0" && isSet(string(text)) {
@@ -226,41 +281,82 @@ func (r *COCOReader) Entry() error {
 			}
 		case "file_name":
 			text, err = j.Scalar()
-			fileName = string(text)
+			e.fileName = string(text)
 		case "category_name":
 			text, err = j.Scalar()
-			className = string(text)
+			e.className = string(text)
 		default:
 			err = j.Skip()
 		}
 		return err
 	})
-	if err != nil {
+	e.Box = imaging.Box{X: e.bbox[0], Y: e.bbox[1], W: e.bbox[2], H: e.bbox[3]}
+	switch {
+	case e.count == 0 && e.fault == nil:
+		e.Box, e.fault = segmentationHull(r.polygons)
+	case e.count != 4:
+		e.fault = fmt.Errorf(`"bbox" has %d numbers, not the four of [x, y, width, height]`, e.count)
+	case !bytes.ContainsAny(r.polygons, "0123456789"): // the box of an outline is turned already
+		e.Box = e.attributes.turn(e.Box)
+	}
+	return err
+}
+
+func (r *COCOReader) segments() ([]cocoDraft, error) {
+	segments := []cocoDraft{}
+	err := r.json.List(func() error {
+		segments = append(segments, cocoDraft{})
+		return r.draft(&segments[len(segments)-1])
+	})
+	return segments, err
+}
+
+// bbox reads a list of numbers, or the object that some tools write in its place.
+func (r *COCOReader) bbox(e *cocoDraft) error {
+	e.count, e.shaped = 0, true
+	switch r.json.Kind() {
+	case '{':
+		var named namedBox
+		err := r.json.Decode(&named)
+		v, bad := named.numbers()
+		if e.count = 4; bad != nil {
+			e.fault = fmt.Errorf(`"bbox" needs x, y, width and height: %w`, bad)
+		}
+		copy(e.bbox[:], v)
 		return err
+	case '"', '0':
+		return Flaw(r.file, r.json.Line(), `"bbox" must be a list: [x, y, width, height]`)
 	}
-	if e.Image < 0 || e.Category < 0 {
+	return r.json.List(func() error {
+		text, err := r.json.Scalar()
+		v, bad := coordinateBytes(text)
+		e.bbox[e.count%4], e.count, e.fault = v, e.count+1, cmp.Or(e.fault, bad)
+		return err
+	})
+}
+
+func (r *COCOReader) keep(e *cocoDraft) error {
+	switch line := int(e.Line); {
+	case e.Image < 0 || e.Category < 0:
 		return Flaw(r.file, line, `an annotation needs an "image_id" and a "category_id"`)
+	case e.shaped && !e.HasScore && errors.Is(e.fault, errNoShape):
+		r.Sheet.note(r.file, line, "object dropped", "an annotation of image %s has no box and no outline", r.ImageIDs.IDs[e.Image])
+		return nil
+	case e.fault != nil:
+		return Flaw(r.file, line, "an annotation of image %s: %w", r.ImageIDs.IDs[e.Image], e.fault)
 	}
-	e.Box = imaging.Box{X: bbox[0], Y: bbox[1], W: bbox[2], H: bbox[3]}
-	if count == 0 && fault == nil {
-		e.Box, fault = polygonsHull(r.polygons)
-	} else if count != 4 {
-		fault = fmt.Errorf(`"bbox" has %d numbers, not the four of [x, y, width, height]`, count)
+	if e.fileName != "" {
+		r.FileNames[e.Image] = e.fileName
 	}
-	if fault != nil {
-		return Flaw(r.file, line, "an annotation of image %s: %w", r.ImageIDs.IDs[e.Image], fault)
+	if e.className != "" {
+		r.ClassNames[e.Category] = e.className
 	}
-	if fileName != "" {
-		r.FileNames[e.Image] = fileName
-	}
-	if className != "" {
-		r.ClassNames[e.Category] = className
-	}
+	e.ignore, e.truncated = e.ignore || e.attributes.ignored(), e.truncated || isSet(string(e.attributes.Occluded))
 	if n := len(r.Entries); n == 0 || len(r.Entries[n-1]) == cap(r.Entries[n-1]) {
 		r.Entries = append(r.Entries, make([]cocoEntry, 0, 16<<min(n, 10)))
 	}
 	last := &r.Entries[len(r.Entries)-1]
-	*last = append(*last, e)
+	*last = append(*last, e.cocoEntry)
 	return nil
 }
 
@@ -274,62 +370,4 @@ func (r *COCOReader) id(table *idTable, line int) (int32, error) {
 		return -1, Flaw(r.file, line, "%w", err)
 	}
 	return table.number(text), nil
-}
-
-func polygonsHull(segmentation []byte) (imaging.Box, error) {
-	var polygons [][]scalar
-	var texts []scalar
-	if json.Unmarshal(segmentation, &polygons) == nil {
-		for _, polygon := range polygons {
-			texts = append(texts, polygon[:len(polygon)&^1]...)
-		}
-	}
-	if len(texts) == 0 {
-		return imaging.Box{}, errors.New(`it has neither a "bbox" nor a polygon`)
-	}
-	xy, err := numbers(texts...)
-	if err != nil {
-		return imaging.Box{}, err
-	}
-	return hull(xy), nil
-}
-
-// join gives each annotation to its image.
-func (r *COCOReader) join() error {
-	counts := make([]int, len(r.ImageIDs.IDs))
-	for _, block := range r.Entries {
-		for i := range block {
-			counts[block[i].Image]++
-		}
-	}
-	records := make([]*Record, len(counts))
-	for n, at := range r.Images {
-		records[n] = &r.Sheet.Records[at]
-		records[n].Labels = make([]Label, 0, counts[n])
-	}
-	used := map[string]int32{}
-	for b, block := range r.Entries {
-		for _, e := range block {
-			class, known := r.Classes[e.Category]
-			if !known {
-				return Flaw(r.file, int(e.Line), `an annotation has the category_id %s, which "categories" does not list`, r.CategoryIDs.IDs[e.Category])
-			}
-			used[class] = e.Category
-			if records[e.Image] == nil {
-				r.Sheet.note(r.file, int(e.Line), "annotation without an image dropped", `an annotation has the image_id %s, which "images" does not list`, r.ImageIDs.IDs[e.Image])
-				continue
-			}
-			records[e.Image].Labels = append(records[e.Image].Labels, Label{Class: class, Line: int(e.Line), Object: Object{
-				Box: e.Box, Area: max(e.area, 0), Crowd: e.crowd, Ignore: e.ignore, Truncated: e.truncated,
-			}})
-		}
-		r.Entries[b] = nil
-	}
-	// Roboflow's empty parent category can have the name of a real one, whose id must win.
-	for i, c := range r.Sheet.Categories {
-		if n, ok := used[c.Name]; ok && r.CategoryIDs.IDs[n].Key() != c.ID.Key() {
-			r.Sheet.Categories[i].ID = r.CategoryIDs.IDs[n]
-		}
-	}
-	return nil
 }

@@ -2,11 +2,7 @@ package formats
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"math"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hierdet/hdet/imaging"
@@ -24,7 +20,7 @@ func ReadCVAT(file string, text []byte) (*Sheet, error) {
 	owner := cmp.Or(meta.Child("task"), meta.Child("job"), meta.Child("project"))
 	for i, l := range owner.Child("labels").All("label") {
 		if name := textfile.Name(l.Field("name")); name != "" {
-			s.Categories = append(s.Categories, Category{name, Numbered(i + 1)})
+			s.Categories = append(s.Categories, Category{Name: name, ID: Numbered(i + 1)})
 		}
 	}
 	for _, image := range root.All("image") {
@@ -42,32 +38,10 @@ func ReadCVAT(file string, text []byte) (*Sheet, error) {
 		}
 		s.Records = append(s.Records, r)
 	}
-	frames := map[int]*Record{}
-	size := cmp.Or(owner.Child("original_size"), meta.Child("original_size"))
-	for _, track := range root.All("track") {
-		for _, shape := range track.Children {
-			n, err := strconv.Atoi(shape.Field("frame"))
-			if err != nil {
-				return nil, Flaw(file, shape.Line, "<%s> in a track has no frame number", shape.Name)
-			}
-			if isSet(shape.Field("outside")) {
-				continue
-			}
-			if frames[n] == nil {
-				frames[n] = &Record{
-					File: file, Line: shape.Line, Ref: fmt.Sprintf("frame_%06d", n),
-					Width: declaredSize(size.Field("width")), Height: declaredSize(size.Field("height")),
-				}
-			}
-			if err := s.addCVATShape(frames[n], shape, track.Field("label")); err != nil {
-				return nil, err
-			}
-		}
+	if len(s.Records) > 0 && root.Child("track") == nil {
+		return s, nil
 	}
-	for _, n := range slices.Sorted(maps.Keys(frames)) {
-		s.Records = append(s.Records, *frames[n])
-	}
-	return s, nil
+	return s, s.addCVATVideo(file, root, owner)
 }
 
 func (s *Sheet) addCVATShape(r *Record, shape *textfile.Element, class string) error {

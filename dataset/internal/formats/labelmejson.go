@@ -32,6 +32,8 @@ func ReadLabelmeJSON(file string, text []byte) (*Sheet, error) {
 		case "imagePath":
 			value, err = j.Scalar()
 			r.Ref = string(value)
+		case "imageData":
+			r.Embedded, err = j.Kind() == '"', j.Skip()
 		case "imageWidth":
 			value, err = j.Scalar()
 			r.Width = declaredSize(string(value))

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,14 +17,18 @@ import (
 )
 
 type studioAnnotation struct {
+	ID          scalar         `json:"id"`
 	Result      []studioResult `json:"result"`
 	Cancelled   bool           `json:"was_cancelled"`
+	Skipped     bool           `json:"skipped"` // before version 1
 	GroundTruth bool           `json:"ground_truth"`
 }
 
 type studioResult struct {
-	ID   scalar `json:"id"`
-	Type string `json:"type"`
+	ID     scalar `json:"id"`
+	Type   string `json:"type"`
+	ToName scalar `json:"to_name"`
+	Item   int    `json:"item_index"`
 	studioSize
 	Value json.RawMessage `json:"value"`
 }
@@ -48,44 +52,105 @@ type studioRegion struct {
 	Polygon   []scalar   `json:"polygonlabels"`
 	Ellipse   []scalar   `json:"ellipselabels"`
 	Labels    []scalar   `json:"labels"`
+	Choices   []scalar   `json:"choices"`
+	Taxonomy  [][]scalar `json:"taxonomy"`
 	studioSize
+
+	target string // the name of the tag that shows its picture
+	item   int    // which of that tag's pictures
+}
+
+// absorb takes in the names that another result gives to the same shape.
+func (g *studioRegion) absorb(other *studioRegion) {
+	for _, names := range [][]scalar{other.Rectangle, other.Polygon, other.Ellipse, other.Labels} {
+		if names != nil && g.Labels == nil {
+			g.Labels = []scalar{}
+		}
+		g.Labels = append(g.Labels, names...)
+	}
+	g.Choices, g.Taxonomy = append(g.Choices, other.Choices...), append(g.Taxonomy, other.Taxonomy...)
+}
+
+// names returns the region's labels, or else what was chosen for it.
+func (g *studioRegion) names() (names []scalar, chosen bool) {
+	if names = slices.Concat(g.Rectangle, g.Polygon, g.Ellipse, g.Labels); len(names) > 0 {
+		return names, false
+	}
+	names = g.Choices
+	for _, branch := range g.Taxonomy {
+		names = append(names, branch[max(len(branch)-1, 0):]...)
+	}
+	switch {
+	case len(names) > 0:
+		return names, true
+	case g.Rectangle != nil || g.Polygon != nil || g.Ellipse != nil || g.Labels != nil:
+		return []scalar{""}, false // it has lost its label
+	}
+	return []scalar{unnamedClass}, false
 }
 
 // studioTask holds a task by its keys, because the short export names them after the project's own fields.
 type studioTask map[string]json.RawMessage
 
+// A studioPicture is one of those that a task shows.
+type studioPicture struct {
+	Record
+	key     string // in the task's data
+	item    int    // in the list under that key
+	alone   bool   // in its task
+	version float64
+}
+
 // ReadLabelStudio reads Label Studio's JSON export, full or short (JSON-MIN). Predictions are not labels.
 func ReadLabelStudio(file string, j *textfile.JSON) (*Sheet, error) {
-	s := &Sheet{Format: "label-studio"}
-	seen := map[string]int{}
+	s := &Sheet{Format: "label-studio", Uploads: true}
+	var pictures []studioPicture
+	drawnOn := map[string]bool{}
 	err := j.List(func() error {
-		r := Record{File: file, Line: j.Line()}
+		line := j.Line()
 		var task studioTask
 		if err := j.Decode(&task); err != nil {
 			return err
 		}
-		if err := s.readStudioTask(&r, task); err != nil {
-			return Flaw(file, r.Line, "a task: %w", err)
+		shown, err := s.readStudioTask(Record{File: file, Line: line, Fractions: true}, task)
+		if err != nil {
+			return Flaw(file, line, "a task: %w", err)
 		}
-		if at, repeated := seen[r.Ref]; repeated {
-			s.note(file, r.Line, severalAnnotations, "%s is labelled more than once", r.Ref)
-			if !r.Unlabelled {
-				s.Records[at] = r
+		for _, p := range shown {
+			if len(p.Labels) > 0 {
+				drawnOn[p.key] = true
 			}
-			return nil
+			p.alone = len(shown) == 1
+			pictures = append(pictures, p)
 		}
-		seen[r.Ref], s.Records = len(s.Records), append(s.Records, r)
 		return nil
 	})
+	seen, versions := map[string]int{}, map[string]float64{}
+	for _, p := range pictures {
+		at, repeated := seen[p.Ref]
+		switch {
+		case !p.alone && len(drawnOn) > 0 && !drawnOn[p.key]: // a picture that is only shown beside the one to label
+		case !repeated:
+			seen[p.Ref], versions[p.Ref], s.Records = len(s.Records), p.version, append(s.Records, p.Record)
+		default:
+			s.note(file, p.Line, severalAnnotations, "%s is labelled more than once", p.Ref)
+			if !p.Unlabelled && (p.version >= versions[p.Ref] || s.Records[at].Unlabelled) {
+				s.Records[at], versions[p.Ref] = p.Record, p.version
+			}
+		}
+	}
 	return s, err
 }
 
-const severalAnnotations = "the ground truth or else the last annotation used"
+const severalAnnotations = "the ground truth or else the newest annotation used"
 
-// uploadPrefix is what Label Studio puts before the name of a file that is uploaded to it.
-var uploadPrefix = regexp.MustCompile(`^[0-9a-f]{8}-`)
+// serial returns an annotation's id, which grows with time, or 0.
+func serial(id scalar) float64 {
+	n, _ := textfile.Number(string(id)) // without ids, the last is the newest
+	return n
+}
 
-func (s *Sheet) readStudioTask(r *Record, task studioTask) error {
+func (s *Sheet) readStudioTask(blank Record, task studioTask) (pictures []studioPicture, err error) {
 	data, annotations := task, task["annotations"]
 	if annotations == nil {
 		annotations = task["completions"]
@@ -93,67 +158,110 @@ func (s *Sheet) readStudioTask(r *Record, task studioTask) error {
 	if task["data"] != nil && annotations != nil {
 		data = nil
 		if json.Unmarshal(task["data"], &data) != nil {
-			return errors.New(`"data" is not an object`)
+			return nil, errors.New(`"data" is not an object`)
 		}
 	}
-	if r.Ref = data.picture(); r.Ref == "" {
-		return errors.New("it names no picture")
+	if pictures, err = data.pictures(); err != nil {
+		return nil, err
 	}
-	if base := path.Base(r.Ref); uploadPrefix.MatchString(base) {
-		r.OtherRef = uploadPrefix.ReplaceAllString(base, "")
-	}
+	blank.Ref = pictures[0].Ref
 	var regions []studioRegion
-	var err error
-	if annotations != nil {
-		if regions, err = s.studioRegions(r, annotations); err != nil {
-			return err
-		}
-	} else {
-		for _, key := range slices.Sorted(maps.Keys(task)) {
-			var some []studioRegion
-			if json.Unmarshal(task[key], &some) == nil {
-				regions = append(regions, slices.DeleteFunc(some, func(region studioRegion) bool { return region.X == "" && region.Points == nil })...)
-			}
-		}
-		r.Unlabelled = len(regions) == 0 && task["annotation_id"] == nil
+	if annotations == nil {
+		regions = task.shortRegions()
+		blank.Unlabelled = len(regions) == 0 && task["annotation_id"] == nil || isSet(string(task["was_cancelled"]))
+	} else if regions, err = s.studioRegions(&blank, annotations); err != nil {
+		return nil, err
 	}
+	for i := range pictures {
+		p := &pictures[i]
+		blank.Ref = p.Ref
+		p.Record, p.version = blank, serial(scalar(task["annotation_id"]))
+	}
+	unsure := false
 	for _, region := range regions {
-		r.Width, r.Height = cmp.Or(r.Width, declaredSize(string(region.Width))), cmp.Or(r.Height, declaredSize(string(region.Height)))
-		if region.W == "" && region.RadiusX == "" && len(region.Points) == 0 {
-			s.note(r.File, r.Line, shapeDropped, "a region in %s encloses no object", r.Ref)
-			continue
+		at := slices.IndexFunc(pictures, func(p studioPicture) bool { return p.key == region.target && p.item == region.item })
+		if at < 0 {
+			at = max(slices.IndexFunc(pictures, func(p studioPicture) bool { return p.item == region.item }), 0)
+			unsure = unsure || pictures[0].key != pictures[len(pictures)-1].key
 		}
-		box, err := region.box(float64(r.Width), float64(r.Height))
-		if err != nil {
-			return err
-		}
-		names := slices.Concat(region.Rectangle, region.Polygon, region.Ellipse, region.Labels)
-		if len(names) == 0 {
-			names = []scalar{unnamedClass}
-		}
-		for _, name := range names {
-			s.add(r, Label{Class: textfile.Name(string(name)), Line: r.Line, Object: Object{Box: box}})
+		if err := s.addStudioRegion(&pictures[at].Record, &region); err != nil {
+			return nil, err
 		}
 	}
-	r.Fractions = true
+	if unsure {
+		s.note(blank.File, blank.Line, "its boxes put on the first", "the task of %s has several pictures, and no to_name that is the name of one", pictures[0].Ref)
+	}
+	return pictures, nil
+}
+
+func (s *Sheet) addStudioRegion(r *Record, region *studioRegion) error {
+	r.Width, r.Height = cmp.Or(r.Width, declaredSize(string(region.Width))), cmp.Or(r.Height, declaredSize(string(region.Height)))
+	// The width of a key point is that of its mark.
+	if region.H == "" && region.RadiusX == "" && len(region.Points) == 0 {
+		s.note(r.File, r.Line, shapeDropped, "a region in %s encloses no object", r.Ref)
+		return nil
+	}
+	box, err := region.box(float64(r.Width), float64(r.Height))
+	if err != nil {
+		return err
+	}
+	names, chosen := region.names()
+	if chosen && len(names) > 1 {
+		s.note(r.File, r.Line, "the first taken for its class", "a region in %s has no label and the choices %q", r.Ref, names)
+		names = names[:1]
+	}
+	for _, name := range names {
+		s.add(r, Label{Class: textfile.Name(string(name)), Line: r.Line, Object: Object{Box: box}})
+	}
 	return nil
 }
 
-// picture returns the path of the task's picture.
-func (t studioTask) picture() string {
-	for i, key := range append([]string{"image"}, slices.Sorted(maps.Keys(t))...) {
-		var ref string
-		if json.Unmarshal(t[key], &ref) != nil {
+// shortRegions returns the shapes of a row of the short export, which writes one under each tag that says something of it.
+func (t studioTask) shortRegions() (regions []studioRegion) {
+	earlier := map[string]int{}
+	for _, key := range slices.Sorted(maps.Keys(t)) {
+		var some []studioRegion
+		if json.Unmarshal(t[key], &some) != nil {
 			continue
 		}
-		if u, err := url.Parse(ref); err == nil && (len(u.Scheme) > 1 || strings.HasPrefix(ref, "/data/")) {
-			ref = cmp.Or(u.Query().Get("d"), u.Path)
+		own := map[string]int{}
+		for _, g := range some {
+			shape := fmt.Sprintf("%q %q", []scalar{g.X, g.Y, g.W, g.H, g.RadiusX, g.RadiusY, g.Rotation}, g.Points)
+			if at, known := earlier[shape]; known {
+				regions[at].absorb(&g)
+			} else if g.X != "" || g.Points != nil {
+				own[shape], regions = len(regions), append(regions, g)
+			}
 		}
-		if i == 0 && ref != "" || filetree.IsPicture(ref) {
-			return ref
+		maps.Copy(earlier, own)
+	}
+	return regions
+}
+
+// pictures returns those that the task's data names, the likeliest first.
+func (t studioTask) pictures() (pictures []studioPicture, err error) {
+	err = errors.New("it names no picture")
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(t)), func(key string) bool { return key == "image" })
+	for _, key := range append([]string{"image"}, keys...) {
+		refs := make([]string, 1)
+		if json.Unmarshal(t[key], &refs[0]) != nil && json.Unmarshal(t[key], &refs) != nil {
+			continue
+		}
+		for item, ref := range refs {
+			if u, err := url.Parse(ref); err == nil && (len(u.Scheme) > 1 || strings.HasPrefix(ref, "/data/")) {
+				ref = cmp.Or(u.Query().Get("d"), u.Path)
+			}
+			if strings.HasPrefix(key, "video") || HasExt(ref, ".mp4", ".webm", ".mov", ".avi", ".mkv") {
+				err = fmt.Errorf("it labels the video %s, and Label Studio's tracks are not read; label its frames as pictures", path.Base(ref))
+			} else if key == "image" && ref != "" || filetree.IsPicture(ref) && key != "file_upload" {
+				pictures = append(pictures, studioPicture{Record: Record{Ref: ref}, key: key, item: item})
+			}
 		}
 	}
-	return ""
+	if len(pictures) == 0 {
+		return nil, err
+	}
+	return pictures, nil
 }
 
 // studioRegions returns the shapes of the annotation that counts.
@@ -162,10 +270,11 @@ func (s *Sheet) studioRegions(r *Record, text []byte) (regions []studioRegion, e
 	if json.Unmarshal(text, &all) != nil {
 		return nil, errors.New(`"annotations" is not a list of annotations`)
 	}
-	all = slices.DeleteFunc(all, func(a studioAnnotation) bool { return a.Cancelled })
+	all = slices.DeleteFunc(all, func(a studioAnnotation) bool { return a.Cancelled || a.Skipped })
 	if r.Unlabelled = len(all) == 0; r.Unlabelled {
 		return nil, nil
 	}
+	slices.SortStableFunc(all, func(a, b studioAnnotation) int { return cmp.Compare(serial(a.ID), serial(b.ID)) })
 	chosen := slices.IndexFunc(all, func(a studioAnnotation) bool { return a.GroundTruth })
 	if chosen < 0 {
 		chosen = len(all) - 1
@@ -175,21 +284,20 @@ func (s *Sheet) studioRegions(r *Record, text []byte) (regions []studioRegion, e
 	}
 	byID := map[scalar]int{}
 	for _, result := range all[chosen].Result {
-		region := studioRegion{studioSize: result.studioSize}
+		region := studioRegion{studioSize: result.studioSize, target: string(result.ToName), item: result.Item}
 		err := json.Unmarshal(result.Value, &region)
+		at, known := byID[result.ID]
+		known = known && result.ID != ""
 		isShape := slices.Contains([]string{"", "rectangle", "polygon", "ellipse", "keypoint", "brush"}, strings.TrimSuffix(result.Type, "labels"))
-		if !isShape && region.X == "" && region.Points == nil {
-			continue // a choice, a text or a relation
-		}
-		if err != nil {
+		switch {
+		case known && err == nil: // a shape and its labels or choices are results with one id
+			regions[at].absorb(&region)
+		case !isShape && region.X == "" && region.Points == nil: // a choice for the picture, a text or a relation
+		case err != nil:
 			return nil, errors.New(`the "value" of a result is not a region`)
+		default:
+			byID[result.ID], regions = len(regions), append(regions, region)
 		}
-		// A shape and its labels may be two results with one id.
-		if at, known := byID[result.ID]; known && result.ID != "" {
-			regions[at].Labels = append(regions[at].Labels, region.Labels...)
-			continue
-		}
-		byID[result.ID], regions = len(regions), append(regions, region)
 	}
 	return regions, nil
 }

@@ -21,10 +21,15 @@ type Format struct {
 	PerPicture bool
 	// Plain is set for plain text, which scripts often derive from another format and leave beside it.
 	Plain bool
+	// Many is set where a split may have several files, each of one picture or of many.
+	Many bool
+	// Yields is set for a format that is read only where a folder holds no other kind:
+	// its users convert it for their trainers, and leave the original beside the result.
+	Yields bool
 }
 
 // Supported lists the formats, for messages.
-const Supported = "hdet reads COCO, PASCAL VOC, YOLO, imglab, LabelMe XML, labelme JSON, CVAT XML, Label Studio JSON, Open Images CSV and CSV of corners, in UTF-8, Windows-1252 or UTF-16 with a byte order mark"
+const Supported = "hdet reads COCO, PASCAL VOC, YOLO, imglab, LabelMe XML, labelme JSON, CVAT XML, Label Studio JSON, Open Images CSV, CSV of corners, KITTI, MOT, VisDrone, WIDER FACE, Create ML, VIA, Datumaro, metadata.jsonl and instance masks, in UTF-8, Windows-1252 or UTF-16 with a byte order mark"
 
 // Whole adapts a reader that takes a file's text at once.
 func Whole(read func(file string, text []byte) (*Sheet, error)) func(string) (*Sheet, error) {
@@ -58,7 +63,9 @@ func Recognise(head []byte) Format {
 	has := func(keys ...string) bool {
 		return slices.ContainsFunc(keys, func(key string) bool { return hasKey(head, key) })
 	}
+	lines := firstLines(head[:min(len(head), 1<<11)], 2)
 	switch {
+	case len(lines) == 0:
 	case bytes.HasPrefix(head, []byte("<")):
 		switch textfile.XMLRoot(head) {
 		case "annotation":
@@ -68,6 +75,12 @@ func Recognise(head []byte) Format {
 		case "annotations":
 			return Format{Name: "CVAT XML", Read: Whole(ReadCVAT)}
 		}
+	case has("_via_settings", "_via_img_metadata", "shape_attributes") || has("regions") && has("filename") && has("file_attributes"):
+		return Format{Name: "VIA JSON", Read: streamed(ReadVIA), Yields: true}
+	case has("pid") && has("pname", "vid_list"):
+		return Format{Name: "a project of VIA 3, whose layout differs from that of versions 1 and 2"}
+	case datumaroCategories.Match(head):
+		return Format{Name: "Datumaro JSON", Read: streamed(ReadDatumaro), Yields: true}
 	case !bytes.HasPrefix(head, []byte("[")) && has("shapes", "imagePath", "imageData"):
 		return Format{Name: "labelme JSON", Read: Whole(ReadLabelmeJSON), PerPicture: true}
 	case bytes.HasPrefix(head, []byte("[")):
@@ -77,9 +90,20 @@ func Recognise(head []byte) Format {
 		if has("rectanglelabels", "polygonlabels", "annotation_id", "completions") || has("annotations") && has("data", "result") {
 			return Format{Name: "Label Studio JSON", Read: streamed(ReadLabelStudio)}
 		}
+		if has("image", "imagefilename") && has("annotations", "annotation") && (has("coordinates") || !has("id")) {
+			return Format{Name: "Create ML JSON", Read: streamed(ReadCreateML), Many: true, Yields: true}
+		}
 	// Text in front of the "{" is for the reader to report; passing over the file would hide a split.
 	case has("file_name", "coco_url", "category_id", "annotations", "categories"):
 		return Format{Name: "COCO", Read: streamed(ReadCOCO)}
+	case strings.Contains(lines[0], viaShapeColumn):
+		return Format{Name: "VIA CSV", Read: Whole(ReadVIATable), Plain: true, Yields: true}
+	case visDroneLine.MatchString(lines[0]):
+		return Format{Name: "VisDrone", Read: Whole(ReadVisDrone), PerPicture: true, Plain: true, Yields: true}
+	case looksLikeKITTI(lines[0]):
+		return Format{Name: "KITTI", Read: Whole(ReadKITTI), PerPicture: true, Plain: true, Yields: true}
+	case looksLikeWIDER(lines):
+		return Format{Name: "WIDER FACE", Read: Whole(ReadWIDER), Plain: true, Yields: true}
 	case looksLikeYOLO(head):
 		return YOLO()
 	case looksLikeTable(head):
@@ -119,11 +143,34 @@ func RecogniseFile(path string) (Format, error) {
 		if _, err := head.ReadFrom(io.LimitReader(f, more)); err != nil {
 			return Format{}, err
 		}
-		if found := Recognise(head.Bytes()); found.Name != "" {
+		if found := recogniseNamed(path, head.Bytes()); found.Name != "" {
 			return found, nil
 		}
 	}
 	return Format{}, nil
+}
+
+// recogniseNamed is [Recognise], but for the files that only their names tell from others.
+func recogniseNamed(path string, head []byte) Format {
+	text := textfile.Decode(head)
+	switch name := strings.ToLower(filepath.Base(path)); {
+	case name == HuggingFaceFile:
+		if hasKey(text, "objects") && (hasKey(text, "bbox") || hasKey(text, "bboxes")) {
+			return Format{Name: "Hugging Face metadata", Read: Whole(ReadHuggingFace), Many: true, Yields: true}
+		}
+		return Format{}
+	case name == "notes.json" && !hasKey(text, "images") && !hasKey(text, "annotations"):
+		return Format{} // Label Studio's list of classes, beside its YOLO labels
+	case HasExt(name, ".txt") && slices.ContainsFunc(firstLines(text, 1), looksLikeTrack):
+		if name == "gt.txt" {
+			return Format{Name: "MOT", Read: Whole(ReadMOT), Many: true, Plain: true, Yields: true}
+		} else if name == "det.txt" || strings.HasPrefix(name, "gt_") && filepath.Base(filepath.Dir(path)) == "gt" {
+			return Format{Name: "a detector's output or a part of the labels, in MOT's format"}
+		} else if _, err := os.Stat(visDroneFrames(path)); err == nil {
+			return Format{Name: "VisDrone video", Read: Whole(ReadVisDroneVideo), Many: true, Plain: true, Yields: true}
+		}
+	}
+	return Recognise(head)
 }
 
 // HasExt reports whether a file has one of the extensions, in any letter case.

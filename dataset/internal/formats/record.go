@@ -19,6 +19,8 @@ type Sheet struct {
 	Records    []Record
 	Problems   []Problem
 	Partial    bool // the file leaves out pictures that have no boxes
+	Uploads    bool // Label Studio wrote it, and may have changed the pictures' names
+	Scored     int  // the boxes that have a score, as a detector's do
 }
 
 const shapeDropped = "shape dropped"
@@ -48,6 +50,8 @@ func (s *Sheet) add(r *Record, l Label) {
 type Category struct {
 	Name string
 	ID   ID
+	// Frequency is LVIS's "r", "c" or "f", or "".
+	Frequency string
 }
 
 // A Record is what a label file says of one picture.
@@ -62,7 +66,12 @@ type Record struct {
 	Unlabelled    bool
 	Fractions     bool   // its boxes are in fractions of the picture's width and height
 	Split         string // where one file holds several
-	OtherRef      string // the name that the picture had before a tool changed it
+	Dir           string // the folder of the picture, where the reader has seen it
+	Optional      bool   // it has no boxes, and is no part of the set unless its picture is there
+	Embedded      bool   // the label file holds the picture too
+	// Partly marks a picture whose boxes are complete only for the classes in Checked.
+	Partly  bool
+	Checked []string
 }
 
 // A Label is an object whose class is still a name and whose box is unchecked.
@@ -76,7 +85,13 @@ type Label struct {
 type Object struct {
 	Box                      imaging.Box
 	Ignore, Crowd, Truncated bool
+	AnyClass                 bool
 	Area                     float64
+}
+
+// region returns a part of a picture that was not labelled, for any class.
+func region(box imaging.Box) Object {
+	return Object{Box: box, Ignore: true, Crowd: true, AnyClass: true}
 }
 
 // Flaw returns an error that names a file, and a line unless that is 0.

@@ -3,8 +3,6 @@ package formats
 import (
 	"cmp"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -187,7 +185,7 @@ func ReadTable(file string, text []byte) (*Sheet, error) {
 		s.Records[i].Fractions = fractions
 	}
 	if c.openImages {
-		err = s.nameOpenImagesClasses(file)
+		err = cmp.Or(s.checkOpenImages(file), s.nameOpenImagesClasses(file))
 	}
 	return s, err
 }
@@ -198,28 +196,4 @@ func namedColumnsIfWordy(cells []string, coordinate string) (columns, bool) {
 		return columns{}, false
 	}
 	return namedColumns(cells)
-}
-
-// nameOpenImagesClasses replaces codes such as /m/01yrx by the names in a table of
-// class descriptions near the file, if there is one.
-func (s *Sheet) nameOpenImagesClasses(file string) error {
-	dir := filepath.Dir(file)
-	for _, near := range []string{dir, filepath.Join(dir, ".."), filepath.Join(dir, "..", "metadata")} {
-		entries, _ := os.ReadDir(near) // most of these do not exist
-		for _, entry := range entries {
-			if name := strings.ToLower(entry.Name()); filetree.IsJunk(name) || name != "classes.csv" && !strings.Contains(name, "class-descriptions") {
-				continue
-			}
-			names, err := ReadRenames(filepath.Join(near, entry.Name()))
-			for _, r := range s.Records {
-				for i, l := range r.Labels {
-					if strings.HasPrefix(l.Class, "/") {
-						r.Labels[i].Class = cmp.Or(names[l.Class], l.Class)
-					}
-				}
-			}
-			return err
-		}
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -21,6 +22,10 @@ type YOLOConfig struct {
 	poses  bool
 	Path   string
 	Splits map[string][]string // folders of pictures, or lists of them
+	// Counted says that the file gives the number of its classes, which will do in place of their names.
+	Counted bool
+	// Comment is the first line of a list of names that was passed over as a comment, or 0.
+	Comment int
 }
 
 // IsNamesFile reports whether a file is named as a list of classes is.
@@ -51,8 +56,10 @@ func ReadYOLOConfig(file string) (*YOLOConfig, error) {
 // ParseNames reads a name from each line. Blank lines take no number, as in the tools that write them.
 func ParseNames(file string, text []byte) (*YOLOConfig, error) {
 	c := &YOLOConfig{File: file, Names: map[int]string{}}
-	for line := range strings.Lines(string(text)) {
-		if name := textfile.Name(line); name != "" && len(c.Names) <= MaxClasses {
+	for i, line := range strings.Split(string(text), "\n") {
+		if name := textfile.Name(line); strings.HasPrefix(name, "# ") {
+			c.Comment = cmp.Or(c.Comment, i+1)
+		} else if name != "" && len(c.Names) <= MaxClasses {
 			c.Names[len(c.Names)] = name
 		}
 	}
@@ -62,7 +69,7 @@ func ParseNames(file string, text []byte) (*YOLOConfig, error) {
 // ParseDataYAML reads the names and splits of a data.yaml.
 func ParseDataYAML(file string, text []byte) (*YOLOConfig, error) {
 	c := &YOLOConfig{File: file, Splits: map[string][]string{}}
-	if !strings.Contains(string(text), "names") {
+	if has := func(word string) bool { return strings.Contains(string(text), word) }; !has("names") && (!has("nc:") || !has("train:")) {
 		return c, nil
 	}
 	// Nodes keep a name such as "no" or "007" as it was written, and leave aliases unexpanded.
@@ -77,7 +84,7 @@ func ParseDataYAML(file string, text []byte) (*YOLOConfig, error) {
 	} else if err != nil {
 		return nil, Flaw(file, 0, "broken YAML: %s", textfile.Name(strings.TrimPrefix(err.Error(), "yaml: ")))
 	}
-	c.Path, c.poses = top["path"].Value, top["kpt_shape"].Kind != 0
+	c.Path, c.poses, c.Counted = top["path"].Value, top["kpt_shape"].Kind != 0, top["nc"].Kind != 0
 	for key, node := range top {
 		for _, entry := range append(node.Content, &node) {
 			if split := SplitNamed(key); split != "" && entry.Value != "" && entry.Tag != "!!null" {
@@ -110,8 +117,10 @@ func nestsOver(n *yaml.Node, depth int) bool {
 	return len(n.Content) > 0 && (depth == 0 || slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return nestsOver(child, depth-1) }))
 }
 
-// YOLOConfigIn returns the names that a folder's files agree on, or nil.
+// YOLOConfigIn returns the names that a folder's files agree on, or nil. Its Names are nil if
+// the folder has only an empty list, or a data.yaml that counts its classes.
 func YOLOConfigIn(dir string) (found *YOLOConfig, err error) {
+	var nameless *YOLOConfig
 	entries, _ := os.ReadDir(dir) // a folder above the set may be closed to us
 	for _, entry := range entries {
 		if name := entry.Name(); filetree.IsJunk(name) || entry.IsDir() || !IsYAML(name) && !IsNamesFile(name) {
@@ -122,11 +131,23 @@ func YOLOConfigIn(dir string) (found *YOLOConfig, err error) {
 		case err != nil:
 			return nil, err
 		case len(c.Names) == 0:
+			if c.Names = nil; c.Counted && len(c.Splits) > 0 || nameless == nil && !IsYAML(c.File) {
+				nameless = c
+			}
 		case found != nil && !maps.Equal(found.Names, c.Names):
 			return nil, Flaw(c.File, 0, "its classes differ from those in %s; remove one, or name the YAML file as the data set", found.File)
 		case found == nil || len(found.Splits) == 0:
 			found = c
 		}
 	}
-	return found, nil
+	if found != nil && len(found.Splits) == 0 && nameless != nil {
+		found.Path, found.Splits, found.poses = nameless.Path, nameless.Splits, found.poses || nameless.poses
+	}
+	return cmp.Or(found, nameless), nil
+}
+
+// Named returns c with the names of another file.
+func (c YOLOConfig) Named(other *YOLOConfig) *YOLOConfig {
+	c.File, c.Names, c.Comment, c.poses = other.File, other.Names, other.Comment, c.poses || other.poses
+	return &c
 }
