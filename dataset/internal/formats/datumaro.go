@@ -30,7 +30,7 @@ type datumaroFile struct {
 
 type datumaroShape struct {
 	Type            string
-	Label           *int `json:"label_id"`
+	Label           scalar `json:"label_id"`
 	BBox, Points    []scalar
 	RLE, Attributes json.RawMessage
 }
@@ -66,8 +66,8 @@ func ReadDatumaro(file string, j *textfile.JSON) (*Sheet, error) {
 func (s *Sheet) addDatumaroShape(r *Record, shape *datumaroShape) (err error) {
 	attributes := parseAttributes(shape.Attributes)
 	l := Label{Object: Object{Ignore: attributes.ignored(), Truncated: isSet(string(attributes.Occluded))}}
-	if n := shape.Label; n != nil && *n >= 0 && *n < len(s.Categories) {
-		l.Class = s.Categories[*n].Name
+	if n, err := coordinate(string(shape.Label)); err == nil && n >= 0 && int(n) < len(s.Categories) {
+		l.Class = s.Categories[int(n)].Name
 	}
 	var v []float64
 	switch {

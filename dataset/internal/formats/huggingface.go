@@ -51,7 +51,9 @@ func ReadHuggingFace(file string, text []byte) (*Sheet, error) {
 		s.Records = append(s.Records, r)
 		return nil
 	})
-	if err == nil && largest > 0 && largest <= 1 {
+	if err == nil && len(s.Records) == 0 {
+		err = Flaw(file, 0, "the file is empty")
+	} else if err == nil && largest > 0 && largest <= 1 {
 		err = Flaw(file, 0, `no "bbox" has a number above 1, and fractions may be corners or a centre; write [x, y, width, height] in pixels`)
 	}
 	s.noteCorners(file)

@@ -1,47 +1,11 @@
 package formats
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 
 	"github.com/hierdet/hdet/internal/textfile"
 )
-
-// firstLines returns up to n lines that are not blank.
-func firstLines(head []byte, n int) (lines []string) {
-	for line := range bytes.Lines(head) {
-		if line = bytes.TrimSpace(line); len(line) > 0 {
-			if lines = append(lines, string(line)); len(lines) == n {
-				break
-			}
-		}
-	}
-	return lines
-}
-
-// eachLine calls read with every line that is not blank, and gives its error a place.
-func eachLine(file string, text []byte, read func(number int, line string) error) error {
-	for i, line := range strings.Split(string(text), "\n") {
-		if line = strings.TrimSpace(line); line != "" {
-			if err := read(i+1, line); err != nil {
-				return Flaw(file, i+1, "%w", err)
-			}
-		}
-	}
-	return nil
-}
-
-func allCoordinates(fields []string) ([]float64, error) {
-	values := make([]float64, len(fields))
-	for i, field := range fields {
-		var err error
-		if values[i], err = coordinate(field); err != nil {
-			return nil, err
-		}
-	}
-	return values, nil
-}
 
 // kittiLine returns a class, and 14 numbers or, with a score, 15: truncation, occlusion, an angle,
 // two corners, and the object's place in space.

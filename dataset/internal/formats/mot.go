@@ -17,10 +17,9 @@ import (
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
-// looksLikeTrack reports whether a line has a frame, a track's number and a box in pixels.
-func looksLikeTrack(line string) bool {
-	v, err := commaNumbers(line)
-	return err == nil && len(v) >= 6 && len(v) <= 10 && v[0] == math.Trunc(v[0]) && v[1] == math.Trunc(v[1]) && max(v[4], v[5]) > maxFraction
+// looksLikeTrack reports whether a row has a frame, a track's number and a box in pixels.
+func looksLikeTrack(v []float64) bool {
+	return len(v) >= 6 && len(v) <= 10 && v[0] == math.Trunc(v[0]) && v[1] == math.Trunc(v[1]) && max(v[4], v[5]) > maxFraction
 }
 
 func motClasses() map[int]string {
@@ -50,7 +49,7 @@ func ReadMOT(file string, text []byte) (*Sheet, error) {
 	settings := map[string]string{"imDir": "img1"}
 	info, _ := textfile.Read(filepath.Join(sequence, "seqinfo.ini")) // it may be absent
 	for _, match := range sequenceSetting.FindAllStringSubmatch(string(info), -1) {
-		settings[match[1]] = strings.TrimSpace(match[2])
+		settings[match[1]] = strings.Trim(match[2], " \t\"'")
 	}
 	frames := frameList{
 		dir: filepath.Join(sequence, settings["imDir"]), name: path.Join(filepath.Base(home), settings["imDir"]), digits: 6,
@@ -118,11 +117,8 @@ func (f *frameList) read(s *Sheet, text []byte, label func(v []float64, line int
 		frames[n] = new(f.blank)
 		frames[n].Ref, frames[n].Dir = path.Join(f.name, name), f.dir
 	}
-	err := eachLine(f.blank.File, text, func(number int, line string) error {
-		v, err := commaNumbers(line)
-		if err != nil {
-			return err
-		} else if len(v) < 6 {
+	err := eachNumberRow(f.blank.File, text, func(number int, v []float64) error {
+		if len(v) < 6 {
 			return fmt.Errorf("the line has %d numbers, and needs a frame, a track and a box", len(v))
 		}
 		l, err := label(v[2:], number)

@@ -96,9 +96,9 @@ func Recognise(head []byte) Format {
 	// Text in front of the "{" is for the reader to report; passing over the file would hide a split.
 	case has("file_name", "coco_url", "category_id", "annotations", "categories"):
 		return Format{Name: "COCO", Read: streamed(ReadCOCO)}
-	case strings.Contains(lines[0], viaShapeColumn):
+	case viaShapeColumn.Match(head[:min(len(head), 1<<11)]):
 		return Format{Name: "VIA CSV", Read: Whole(ReadVIATable), Plain: true, Yields: true}
-	case visDroneLine.MatchString(lines[0]):
+	case looksLikeVisDrone(firstNumberRow(head)):
 		return Format{Name: "VisDrone", Read: Whole(ReadVisDrone), PerPicture: true, Plain: true, Yields: true}
 	case looksLikeKITTI(lines[0]):
 		return Format{Name: "KITTI", Read: Whole(ReadKITTI), PerPicture: true, Plain: true, Yields: true}
@@ -161,7 +161,7 @@ func recogniseNamed(path string, head []byte) Format {
 		return Format{}
 	case name == "notes.json" && !hasKey(text, "images") && !hasKey(text, "annotations"):
 		return Format{} // Label Studio's list of classes, beside its YOLO labels
-	case HasExt(name, ".txt") && slices.ContainsFunc(firstLines(text, 1), looksLikeTrack):
+	case HasExt(name, ".txt") && looksLikeTrack(firstNumberRow(text)):
 		if name == "gt.txt" {
 			return Format{Name: "MOT", Read: Whole(ReadMOT), Many: true, Plain: true, Yields: true}
 		} else if name == "det.txt" || strings.HasPrefix(name, "gt_") && filepath.Base(filepath.Dir(path)) == "gt" {

@@ -1,11 +1,13 @@
 package formats
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -74,29 +76,47 @@ func ReadVIA(file string, j *textfile.JSON) (*Sheet, error) {
 	return viaSheet(file, pictures)
 }
 
-const viaShapeColumn = "region_shape_attributes"
+var viaShapeColumn = regexp.MustCompile(`(?i)region[ _-]?shape[ _-]?attributes`)
+
+// viaColumns returns where a header has the picture, the shape and the attributes, or -1.
+func viaColumns(cells []string) (columns [3]int) {
+	plain := strings.NewReplacer("_", "", "-", "", " ", "", "#", "")
+	for i, name := range []string{"filename", "regionshapeattributes", "regionattributes"} {
+		columns[i] = slices.IndexFunc(cells, func(cell string) bool { return strings.EqualFold(plain.Replace(cell), name) })
+	}
+	return columns
+}
 
 // ReadVIATable reads the annotator's CSV, which has a row for each region and JSON in its cells.
 func ReadVIATable(file string, text []byte) (*Sheet, error) {
 	var pictures []viaPicture
-	column, byName := -1, map[string]int{}
-	separator := ','
-	if before, _, _ := strings.Cut(string(text[:min(len(text), 1<<11)]), viaShapeColumn); strings.ContainsAny(before, textfile.Separators) {
-		separator = rune(before[strings.LastIndexAny(before, textfile.Separators)])
+	var columns []int
+	byName, separator := map[string]int{}, ','
+	if at := viaShapeColumn.FindIndex(text); at != nil {
+		header, _, _ := bytes.Cut(text[bytes.LastIndexByte(text[:at[0]], '\n')+1:], []byte("\n"))
+		if i := bytes.IndexAny(header, textfile.Separators); i >= 0 {
+			separator = rune(header[i])
+		}
 	}
 	err := textfile.Rows(file, text, separator, func(line int, cells []string) error {
-		if at := slices.Index(cells, viaShapeColumn); at >= 0 || column < 0 {
-			column = at
+		if slices.ContainsFunc(cells, viaShapeColumn.MatchString) {
+			header := viaColumns(cells)
+			if columns = header[:]; slices.Min(columns) < 0 {
+				return Flaw(file, line, "VIA's table needs the columns filename, region_shape_attributes and region_attributes")
+			}
+			return nil
+		} else if columns == nil {
 			return nil
 		}
 		var region viaRegion
-		if len(cells) < column+2 || json.Unmarshal([]byte(cells[column]), &region.Shape) != nil || json.Unmarshal([]byte(cells[column+1]), &region.Attributes) != nil {
+		if len(cells) <= slices.Max(columns) || json.Unmarshal([]byte(cells[columns[1]]), &region.Shape) != nil || json.Unmarshal([]byte(cells[columns[2]]), &region.Attributes) != nil {
 			return Flaw(file, line, "the row has no shape and attributes in JSON")
 		}
-		at, known := byName[cells[0]]
+		name := cells[columns[0]]
+		at, known := byName[name]
 		if !known {
-			at, byName[cells[0]] = len(pictures), len(pictures)
-			pictures = append(pictures, viaPicture{Filename: scalar(cells[0]), line: line})
+			at, byName[name] = len(pictures), len(pictures)
+			pictures = append(pictures, viaPicture{Filename: scalar(name), line: line})
 		}
 		if region.Shape.Name != "" {
 			pictures[at].Regions = append(pictures[at].Regions, region)
@@ -183,6 +203,7 @@ func viaValues(value json.RawMessage) (names []string) {
 }
 
 func (g *viaShape) box() (imaging.Box, error) {
+	g.Name = strings.TrimSpace(g.Name)
 	var texts []scalar
 	switch g.Name {
 	case "rect":

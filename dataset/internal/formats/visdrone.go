@@ -2,22 +2,20 @@ package formats
 
 import (
 	"fmt"
-	"regexp"
-	"strings"
-	"unicode"
+	"math"
+	"slices"
 
 	"github.com/hierdet/hdet/imaging"
 )
 
-var visDroneLine = regexp.MustCompile(`^(-?\d+, *){4}[01], *\d\d?, *-?\d, *-?\d,?$`)
+// looksLikeVisDrone reports whether a row has a box in pixels, a score of 0 or 1, and three more whole numbers.
+func looksLikeVisDrone(v []float64) bool {
+	return len(v) == 8 && slices.Max(v[:4]) > maxFraction && (v[4] == 0 || v[4] == 1) && !slices.ContainsFunc(v[4:], func(x float64) bool { return x != math.Trunc(x) }) &&
+		max(v[2], v[3]) >= 1 && max(v[6], v[7]) <= 2
+}
 
 func visDroneClasses() []string {
 	return []string{"ignored region", "pedestrian", "people", "bicycle", "car", "van", "truck", "tricycle", "awning-tricycle", "bus", "motor", "others"}
-}
-
-// commaNumbers reads a line of numbers that commas or spaces part.
-func commaNumbers(line string) ([]float64, error) {
-	return allCoordinates(strings.FieldsFunc(line, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }))
 }
 
 // newVisDroneSheet declares the ten classes that are scored, under VisDrone's own numbers.
@@ -49,11 +47,7 @@ func visDroneLabel(v []float64, line int) (Label, error) {
 // ReadVisDrone reads one picture's file of VisDrone's detection task.
 func ReadVisDrone(file string, text []byte) (*Sheet, error) {
 	s, r := newVisDroneSheet(), Record{File: file}
-	err := eachLine(file, text, func(number int, line string) error {
-		v, err := commaNumbers(line)
-		if err != nil {
-			return err
-		}
+	err := eachNumberRow(file, text, func(number int, v []float64) error {
 		l, err := visDroneLabel(v, number)
 		r.Labels = append(r.Labels, l)
 		return err
