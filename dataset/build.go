@@ -64,6 +64,11 @@ func (b *builder) build(ctx context.Context) (*Dataset, error) {
 		b.findStrays()
 	}
 	b.numberItems()
+	if b.choice.byHash {
+		if err := b.divide(ctx); err != nil {
+			return nil, err
+		}
+	}
 	b.exclude()
 	d.renameNamesakes()
 	if len(d.Items) == 0 {
@@ -153,7 +158,7 @@ func renumberClashes(n int, id func(i int) *ID) {
 	}
 }
 
-// numberItems gives ids where there are none, and then divides a set by hash, so
+// numberItems gives ids where there are none. It comes before a set is divided by hash, so
 // that a picture has the same id in either part as in the whole.
 func (b *builder) numberItems() {
 	d := b.set
@@ -164,9 +169,6 @@ func (b *builder) numberItems() {
 		}
 	}
 	renumberClashes(len(d.Items), func(i int) *ID { return &d.Items[i].ID })
-	if b.choice.byHash {
-		b.divide()
-	}
 }
 
 // keepItems removes the other items, and their records.

@@ -111,7 +111,7 @@ type shelf struct {
 }
 
 // OpenExamples reads a set with one label an item. nameOrPath is as for [Open]. Of opts,
-// Root, Split, Prefer and Rename apply.
+// Root, Split, Prefer, Rename and Exclude apply.
 //
 // A set is a folder or a file for each class, holding pictures, motion clips (BVH, AMC) or
 // .npy arrays; MNIST's IDX files, which may be gzipped; CIFAR's binary files; or .npy arrays
@@ -134,6 +134,12 @@ func OpenExamples(ctx context.Context, nameOrPath string, opts Options) (*Exampl
 	if err != nil {
 		return nil, err
 	}
+	excluded, err := filetree.NewExclusion(opts.Exclude)
+	if err != nil {
+		return nil, err
+	}
+	s.Format = shelves[0].format
+	shelves = slices.DeleteFunc(shelves, func(sh shelf) bool { return excluded.Covers(sh.name) })
 	for _, sh := range shelves {
 		if sh.split != "" && !slices.Contains(s.Splits, sh.split) {
 			s.Splits = append(s.Splits, sh.split)
@@ -144,7 +150,7 @@ func OpenExamples(ctx context.Context, nameOrPath string, opts Options) (*Exampl
 	if err != nil {
 		return nil, err
 	}
-	s.Split, s.Format = chosen.split, shelves[0].format
+	s.Split = chosen.split
 	if chosen.split != "" && !chosen.byHash {
 		shelves = slices.DeleteFunc(shelves, func(sh shelf) bool { return sh.split != chosen.split })
 	}

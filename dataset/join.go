@@ -52,11 +52,24 @@ func Join(first *Dataset, more ...*Dataset) *Dataset {
 			d.Problems = append(d.Problems, problem(s.Path, 0, "the later labels used", "an earlier set has %d of its pictures too", relabelled))
 		}
 	}
+	d.dropIdleWarnings(len(sets))
 	slices.Sort(d.Splits)
 	d.Splits = slices.Compact(d.Splits)
 	renumberClashes(len(d.Items), func(i int) *ID { return &d.Items[i].ID })
 	d.renameNamesakes()
 	return d
+}
+
+// dropIdleWarnings keeps the warning of a pattern or a new name that had no effect only if it had none in any of the sets.
+func (d *Dataset) dropIdleWarnings(sets int) {
+	seen := map[string]int{}
+	d.Problems = slices.DeleteFunc(d.Problems, func(p Problem) bool {
+		if p.Action != notRenamed && p.Action != nothingExcluded {
+			return false
+		}
+		seen[p.Message]++
+		return seen[p.Message] < sets
+	})
 }
 
 // blank returns a set with the classes of d and no pictures.

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hierdet/hdet/internal/filetree"
 )
 
 // Frame says which picture the boxes refer to when EXIF says to turn it.
@@ -88,11 +90,13 @@ func Open(ctx context.Context, nameOrPath string, opts Options) (*Dataset, error
 }
 
 func open(ctx context.Context, path string, opts Options) (*Dataset, error) {
-	excluded, err := newExclusion(opts.Exclude)
-	if err != nil {
-		return nil, err
+	s := &survey{root: path, lists: map[string][]string{}}
+	var err error
+	if len(opts.Exclude) > 0 {
+		if s.excluded, err = filetree.NewExclusion(opts.Exclude); err != nil {
+			return nil, err
+		}
 	}
-	s := &survey{root: path, lists: map[string][]string{}, excluded: excluded}
 	if isDir(path) {
 		err = s.folder(ctx, nil, opts.Jobs)
 	} else {

@@ -7,6 +7,8 @@ import (
 	"github.com/hierdet/hdet/dataset/internal/formats"
 )
 
+const notRenamed = "renaming not applied"
+
 // ReadRenames reads a table for [Options.Rename]: on each row a class's name and its new
 // name, apart by a comma, a semicolon or a tab. A header such as "from,to" may come first.
 func ReadRenames(path string) (map[string]string, error) {
@@ -44,6 +46,6 @@ func (b *builder) rename() {
 		r.Labels = slices.DeleteFunc(r.Labels, func(l formats.Label) bool { return l.Class == "" })
 	}
 	for _, name := range slices.Sorted(maps.Keys(unused)) {
-		d.Problems = append(d.Problems, problem(d.Path, 0, "renaming not applied", "no class is named %q", name))
+		d.Problems = append(d.Problems, problem(d.Path, 0, notRenamed, "no class is named %q", name))
 	}
 }

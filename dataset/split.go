@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -104,22 +105,31 @@ func hashSplit(name string) string {
 	return "train"
 }
 
-// divide keeps the chosen part of a set that is divided by hash. Copies of one file all go
+// divide keeps the chosen part of a set that is divided by hash. Copies of one picture all go
 // where the first of their names does.
-func (b *builder) divide() {
+func (b *builder) divide(ctx context.Context) error {
 	items := b.set.Items
-	paths := make([]string, len(items))
-	for i := range items {
-		paths[i] = items[i].Path
+	found, err := copies.Find(ctx, b.set.paths(), b.opts.Jobs, nil)
+	if err != nil {
+		return err
 	}
-	original, first, side := copies.Equal(paths), map[int]string{}, map[*Item]string{}
-	for i, o := range original {
-		if name, seen := first[o]; !seen || items[i].Name < name {
-			first[o] = items[i].Name
+	first, side := map[int]string{}, map[*Item]string{}
+	for i, c := range found {
+		if name, seen := first[c.Of]; !seen || items[i].Name < name {
+			first[c.Of] = items[i].Name
 		}
 	}
-	for i, o := range original {
-		side[&items[i]] = hashSplit(first[o])
+	for i, c := range found {
+		side[&items[i]] = hashSplit(first[c.Of])
 	}
 	b.keepItems(func(it *Item, _ *record) bool { return side[it] == b.choice.split })
+	return nil
+}
+
+func (d *Dataset) paths() []string {
+	paths := make([]string, len(d.Items))
+	for i := range d.Items {
+		paths[i] = d.Items[i].Path
+	}
+	return paths
 }

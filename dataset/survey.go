@@ -24,7 +24,7 @@ type survey struct {
 	splits     map[string][]string // label files by split, where a data.yaml says so
 	categories []formats.Category  // where they are declared apart from the labels
 	numbers    map[string]int      // of those, in YOLO's files
-	excluded   *exclusion
+	excluded   *filetree.Exclusion // or nil
 	pictures   []string
 	problems   []Problem
 }
@@ -72,7 +72,7 @@ func (s *survey) folder(ctx context.Context, yolo *formats.YOLOConfig, jobs int)
 	if err != nil {
 		return err
 	}
-	files = slices.DeleteFunc(files, func(file string) bool { return s.excluded.coversFile(root, file) })
+	files = slices.DeleteFunc(files, s.excludes)
 	for _, err := range failed {
 		s.problems = append(s.problems, unreadable(root, err, "folder left out"))
 	}

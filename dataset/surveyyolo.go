@@ -239,7 +239,7 @@ func (s *survey) labelsOf(ctx context.Context, pictures string) (labels []string
 				return nil, err
 			}
 			files = slices.DeleteFunc(files, func(file string) bool {
-				return !formats.HasExt(file, ".txt") || formats.IsNamesFile(file) || isNote(file) || s.excluded.coversFile(s.root, file)
+				return !formats.HasExt(file, ".txt") || formats.IsNamesFile(file) || isNote(file) || s.excludes(file)
 			})
 			s.labels, labels = unique(append(s.labels, files...)), append(labels, files...)
 		}

@@ -55,7 +55,7 @@ type ClassAnalysis struct {
 	// Precision is the best precision (Y) at each recall (X) or more. Its area is the AP of VOC12.
 	Precision Curve `json:"-"`
 	// ROC is for telling, by its best score, whether a picture holds the class. Pictures
-	// whose only boxes of the class are ignored are left out.
+	// whose only boxes of the class are ignored, or that were not checked for it, are left out.
 	ROC Curve `json:"-"`
 }
 
@@ -75,14 +75,14 @@ func Analyse(d *dataset.Dataset, found [][]Detection, opts AnalysisOptions) (*An
 	if err != nil {
 		return nil, err
 	}
-	a, m, wanted := &Analysis{Classes: []ClassAnalysis{}}, newMatcher(d, found), nameSet(opts.Classes)
+	a, m, wanted := &Analysis{Classes: []ClassAnalysis{}}, newMatcher(d, found, 0), nameSet(opts.Classes)
 	var all []judged
 	var boxes []spot
 	for class, spots := range spots(d) {
 		if len(wanted) > 0 && !wanted[d.Classes[class]] {
 			continue
 		}
-		m.load(spots)
+		m.load(class, spots)
 		firstJudged, firstBox := len(all), len(boxes)
 		for i, outcome := range m.voc(claims[class]) {
 			if outcome >= 0 {
@@ -183,7 +183,7 @@ func (m *matcher) presence(claims []claim, pictures []int) Curve {
 	var holds []bool
 	for _, i := range pictures {
 		objects := m.objects[m.spans[i][0]:m.spans[i][1]]
-		if has := slices.ContainsFunc(objects, func(o *dataset.Object) bool { return !o.Ignore || o.Crowd }); has || len(objects) == 0 {
+		if has := slices.ContainsFunc(objects, func(o *dataset.Object) bool { return !o.Ignore || o.Crowd }); has || len(objects) == 0 && m.set.Items[i].Checked(m.class) {
 			scores, holds = append(scores, best[i]), append(holds, has)
 		}
 	}

@@ -8,19 +8,22 @@ const (
 	VOC12 Protocol = "voc12"
 	VOC07 Protocol = "voc07"
 	COCO  Protocol = "coco"
+	LVIS  Protocol = "lvis"
 )
 
 // Label returns the protocol's name with its overlaps, to stand beside a figure.
 func (p Protocol) Label() string {
-	if p == COCO {
-		return "coco, IoU 0.50:0.95"
+	if p.likeCOCO() {
+		return string(p) + ", IoU 0.50:0.95"
 	}
 	return string(p) + ", IoU 0.5"
 }
 
+func (p Protocol) likeCOCO() bool { return p == COCO || p == LVIS }
+
 // overlaps returns the number of least overlaps at which a protocol matches.
 func (p Protocol) overlaps() int {
-	if p == COCO {
+	if p.likeCOCO() {
 		return cocoOverlaps
 	}
 	return 1
@@ -131,7 +134,7 @@ func (c *curve) ap(protocol Protocol) float64 {
 			}
 		}
 		return sum / 11
-	case COCO:
+	case COCO, LVIS:
 		for _, p := range c.points {
 			// Here it is compared in floating point, as published figures were: 35 of 100 falls short of 35 x 0.01.
 			for recall := float64(p.hits) / float64(c.boxes); step <= 100 && float64(step)*0.01 <= recall; step++ {

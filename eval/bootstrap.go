@@ -85,7 +85,7 @@ func Resample(ctx context.Context, opts CompareOptions, results ...*Result) (*Re
 	first, wanted := results[0], nameSet(opts.Classes)
 	s := &Resampling{results: results, samples: cmp.Or(opts.Samples, 2000), aps: make([][][]float64, len(results))}
 	for i, r := range results {
-		if r.Protocol != first.Protocol || r.items != first.items || len(r.tallies) != len(r.Classes) || !slices.Equal(r.names(), first.names()) ||
+		if r.Label() != first.Label() || r.items != first.items || len(r.tallies) != len(r.Classes) || !slices.Equal(r.names(), first.names()) ||
 			!slices.EqualFunc(r.tallies, first.tallies, func(x, y tally) bool { return slices.Equal(x.boxes, y.boxes) }) {
 			return nil, errors.New("only results scored on the same set with the same options can be compared")
 		}

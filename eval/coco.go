@@ -51,7 +51,7 @@ type cocoClass struct {
 	hitsIn1, hitsIn10 int
 }
 
-func (m *matcher) coco(claims []claim, seen []uint8) *cocoClass {
+func (m *matcher) coco(claims []claim, seen []int, limit int) *cocoClass {
 	class := &cocoClass{}
 	wanted := make([][cocoRanges]bool, len(m.objects))
 	for j, o := range m.objects {
@@ -64,7 +64,7 @@ func (m *matcher) coco(claims []claim, seen []uint8) *cocoClass {
 	taken := make([][cocoRanges]uint16, len(m.objects)) // a bit for each overlap
 	var near []candidate
 	for _, c := range claims {
-		if seen[c.image] == cocoDetections {
+		if seen[c.image] == limit {
 			continue
 		}
 		seen[c.image]++
@@ -76,14 +76,15 @@ func (m *matcher) coco(claims []claim, seen []uint8) *cocoClass {
 			if overlap > 0 && m.objects[j].Crowd {
 				overlap = box.Intersect(other).Area() / box.Area()
 			}
-			if overlap >= minOverlap {
+			if overlap >= m.least[0] {
 				near = append(near, candidate{j, overlap})
 			}
 		}
+		excused := m.excuses(c)
 		for r := range cocoRanges {
 			var hit, skip uint16
 			for t := 0; t < cocoOverlaps && len(near) > 0; t++ {
-				bit, least := uint16(1)<<t, leastOverlap(t)
+				bit, least := uint16(1)<<t, m.least[t]
 				best := candidate{object: -1}
 				for _, n := range near {
 					if n.overlap < least || taken[n.object][r]&bit != 0 && !m.objects[n.object].Crowd {
@@ -103,7 +104,7 @@ func (m *matcher) coco(claims []claim, seen []uint8) *cocoClass {
 					skip |= bit
 				}
 			}
-			if !inRange(box.Area(), r) {
+			if excused || !inRange(box.Area(), r) {
 				skip = everyOverlap &^ hit
 			}
 			if skip != everyOverlap {

@@ -30,4 +30,14 @@
 // For a range of areas, the other boxes are ignored, and so are detections of other areas
 // that find no box. Unlike pycocotools, this package obeys "ignore", ignores boxes of no
 // area, matches an annotation whose id is 0, and accepts an empty list of results.
+//
+// # LVIS
+//
+// As COCO, but the 300 best detections in a picture count, whatever their classes, and those of no
+// area are then dropped. It adds the mean AP of the classes that the set calls rare, common and frequent.
+//
+// # Partly checked sets
+//
+// Under every protocol, a detection that would be a false alarm is left out if its picture was not checked
+// for its class ([dataset.Item.Checked]), or if half of it lies in a region that was labelled for no class.
 package eval

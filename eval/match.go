@@ -99,13 +99,40 @@ type matcher struct {
 	spots   []spot
 	objects []*dataset.Object
 	spans   [][2]int32 // of objects, for each picture
+	class   int
+	regions map[int32][]imaging.Box // that were not labelled for any class, by picture
+	least   [cocoOverlaps]float64   // the least overlaps of a hit; VOC has only the first
 }
 
-func newMatcher(d *dataset.Dataset, found [][]Detection) *matcher {
-	return &matcher{set: d, found: found, spans: make([][2]int32, len(d.Items))}
+// newMatcher matches at the protocols' own overlaps if iou is 0.
+func newMatcher(d *dataset.Dataset, found [][]Detection, iou float64) *matcher {
+	m := &matcher{set: d, found: found, spans: make([][2]int32, len(d.Items)), regions: map[int32][]imaging.Box{}}
+	for t := range m.least {
+		m.least[t] = min(cmp.Or(iou, leastOverlap(t)), 1-1e-10)
+	}
+	for i := range d.Items {
+		for _, o := range d.Items[i].Objects {
+			if o.AnyClass {
+				m.regions[int32(i)] = append(m.regions[int32(i)], o.Box)
+			}
+		}
+	}
+	return m
 }
 
-func (m *matcher) load(spots []spot) {
+// excuses reports whether a detection that hits no box may have found an object that nobody looked for.
+func (m *matcher) excuses(c claim) bool {
+	box := m.found[c.image][c.index].Box
+	return !m.set.Items[c.image].Checked(m.class) || slices.ContainsFunc(m.regions[c.image], func(region imaging.Box) bool { return halfInside(box, region) })
+}
+
+func halfInside(box, region imaging.Box) bool {
+	inside := box.Intersect(region).Area()
+	return inside > 0 && inside >= box.Area()/2
+}
+
+func (m *matcher) load(class int, spots []spot) {
+	m.class = class
 	for _, s := range m.spots {
 		m.spans[s.image] = [2]int32{}
 	}
@@ -122,7 +149,9 @@ func (m *matcher) load(spots []spot) {
 func (m *matcher) voc(claims []claim) []int32 {
 	outcomes, taken := make([]int32, len(claims)), make([]bool, len(m.objects))
 	for i, c := range claims {
-		outcomes[i] = m.judge(m.found[c.image][c.index].Box, m.spans[c.image], taken)
+		if outcomes[i] = m.judge(m.found[c.image][c.index].Box, m.spans[c.image], taken); outcomes[i] == falseAlarm && m.excuses(c) {
+			outcomes[i] = leftOut
+		}
 	}
 	return outcomes
 }
@@ -132,7 +161,7 @@ func (m *matcher) judge(box imaging.Box, span [2]int32, taken []bool) int32 {
 	best, bestOverlap, failure := int32(-1), 0.0, int32(falseAlarm)
 	for j := span[0]; j < span[1]; j++ {
 		if o := m.objects[j]; o.Crowd {
-			if inside := box.Intersect(o.Box).Area(); inside > 0 && inside >= minOverlap*box.Area() {
+			if halfInside(box, o.Box) {
 				failure = leftOut
 			}
 		} else if overlap := box.IoU(o.Box); overlap > bestOverlap {
@@ -140,7 +169,7 @@ func (m *matcher) judge(box imaging.Box, span [2]int32, taken []bool) int32 {
 		}
 	}
 	switch {
-	case bestOverlap < minOverlap:
+	case bestOverlap < m.least[0]:
 		return failure
 	case m.objects[best].Ignore:
 		return leftOut

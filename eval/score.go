@@ -17,6 +17,11 @@ type Options struct {
 	Protocol Protocol
 	// Classes, unless empty, limits the result to the classes with these names.
 	Classes []string
+	// IoU, unless 0, replaces the protocol's least overlaps with this one.
+	IoU float64
+	// MaxDetections, unless 0, replaces the protocol's limit on the detections in a picture. COCO's 100 is
+	// for each class, and LVIS's 300 for all classes together, as is one given for VOC, which has none.
+	MaxDetections int
 }
 
 // Result holds the scores of one set of detections.
@@ -28,9 +33,14 @@ type Result struct {
 	Classes []ClassResult `json:"classes"`
 	// Images is the number of labelled pictures.
 	Images int `json:"images"`
-	// Stats holds COCO's twelve figures in the order of [COCOStatNames], and is nil under
-	// other protocols. A figure for a range of areas that has no boxes is -1.
+	// Stats holds COCO's twelve figures or LVIS's thirteen, in the order of [Result.StatNames], and is nil
+	// under other protocols. A figure that has no boxes to go by, or another overlap than IoU, is -1.
 	Stats []float64 `json:"stats,omitempty"`
+	// IoU and MaxDetections repeat the options.
+	IoU           float64 `json:"iou,omitempty"`
+	MaxDetections int     `json:"max_detections,omitempty"`
+	// Overfull counts the pictures that have more boxes than the limit on detections lets be found.
+	Overfull int `json:"overfull,omitempty"`
 	Uncertainty
 
 	tallies []tally // for each of Classes
@@ -52,21 +62,28 @@ type ClassResult struct {
 // in any order. Detections of a class that has no boxes in d change nothing.
 func Score(d *dataset.Dataset, found [][]Detection, opts Options) (*Result, error) {
 	pictures := labelled(d)
-	r := &Result{Protocol: cmp.Or(opts.Protocol, VOC12), Classes: []ClassResult{}, Images: len(pictures), items: len(d.Items)}
-	switch r.Protocol {
-	case VOC12, VOC07:
-	case COCO:
+	r := &Result{
+		Protocol: cmp.Or(opts.Protocol, VOC12), Classes: []ClassResult{}, Images: len(pictures), items: len(d.Items),
+		IoU: opts.IoU, MaxDetections: opts.MaxDetections,
+	}
+	switch {
+	case !(opts.IoU >= 0 && opts.IoU <= 1) || opts.MaxDetections < 0:
+		return nil, fmt.Errorf("cannot score at an overlap of %g with at most %d detections", opts.IoU, opts.MaxDetections)
+	case r.Protocol.likeCOCO():
 		slices.SortStableFunc(pictures, func(a, b int) int { return d.Items[a].ID.Compare(d.Items[b].ID) })
-	default:
-		return nil, fmt.Errorf("unknown protocol %q; use voc12, voc07 or coco", r.Protocol)
+	case r.Protocol != VOC12 && r.Protocol != VOC07:
+		return nil, fmt.Errorf("unknown protocol %q; use voc12, voc07, coco or lvis", r.Protocol)
+	}
+	if r.Overfull = r.countOverfull(d, pictures); r.Protocol != COCO && r.Limit() > 0 {
+		found = bestInEach(found, r.Limit(), r.Protocol == LVIS)
 	}
 	claims, err := rank(d, found, pictures)
 	if err != nil {
 		return nil, err
 	}
 	var (
-		wanted, m  = nameSet(opts.Classes), newMatcher(d, found)
-		once, seen = slices.Repeat([]int32{1}, len(d.Items)), make([]uint8, len(d.Items))
+		wanted, m  = nameSet(opts.Classes), newMatcher(d, found, opts.IoU)
+		once, seen = slices.Repeat([]int32{1}, len(d.Items)), make([]int, len(d.Items))
 		c          curve
 		stats      cocoStats
 	)
@@ -75,8 +92,8 @@ func Score(d *dataset.Dataset, found [][]Detection, opts Options) (*Result, erro
 			continue
 		}
 		var t tally
-		if m.load(spots); r.Protocol == COCO {
-			all := m.coco(claims[class], seen)
+		if m.load(class, spots); r.Protocol.likeCOCO() {
+			all := m.coco(claims[class], seen, r.Limit())
 			stats.add(all, &c, once)
 			t = all.ranges[0]
 		} else {
@@ -87,10 +104,37 @@ func Score(d *dataset.Dataset, found [][]Detection, opts Options) (*Result, erro
 			r.tallies = append(r.tallies, t)
 		}
 	}
-	if r.MAP = r.Mean(r.names()); r.Protocol == COCO {
-		r.Stats = stats.means()
+	if r.MAP = r.Mean(r.names()); r.Protocol.likeCOCO() {
+		if r.Stats = stats.means(); r.IoU > 0 {
+			r.Stats[1], r.Stats[2] = -1, -1
+		}
+	}
+	if r.Protocol == LVIS {
+		copy(r.Stats[6:], r.Stats[8:])
+		r.Stats = slices.Insert(r.Stats[:10], 6, r.meansByFrequency(d)...)
 	}
 	return r, nil
+}
+
+// Label returns the protocol's name with its overlaps, and with the limit on detections if that is not its own.
+func (r *Result) Label() string {
+	label := r.Protocol.Label()
+	if r.IoU > 0 {
+		label = fmt.Sprintf("%s, IoU %g", r.Protocol, r.IoU)
+	}
+	if r.MaxDetections > 0 {
+		label += fmt.Sprintf(", at most %d detections", r.MaxDetections)
+	}
+	return label
+}
+
+// StatNames returns the names of the figures in Stats.
+func (r *Result) StatNames() []string {
+	names := COCOStatNames()
+	if names[8] = fmt.Sprint("AR", r.Limit()); r.Protocol == LVIS {
+		names = slices.Replace(names, 6, 8, "AP rare", "AP common", "AP frequent")
+	}
+	return names[:len(r.Stats)]
 }
 
 // Mean returns the mean AP of those named classes that have boxes, or 0 if none has.

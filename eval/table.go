@@ -36,20 +36,28 @@ func (r *Result) WriteTable(w io.Writer, classes []string, counts []int) error {
 		row(figure(c.AP), c.Interval.String(), c.Gain.text(), figure(c.Recall), strconv.Itoa(c.Boxes), strconv.Itoa(trained[c.Name]), textfile.Printable(c.Name))
 	}
 	fmt.Fprintf(&out, "\nmean AP (%s): %.3f over %s in %s\n",
-		r.Protocol.Label(), r.MAP, textfile.Count(len(r.Classes), "class"), textfile.Count(r.Images, "image"))
+		r.Label(), r.MAP, textfile.Count(len(r.Classes), "class"), textfile.Count(r.Images, "image"))
 	if r.Interval != nil {
 		fmt.Fprintf(&out, "  its 95%% interval over images: %s\n", r.Interval)
 	}
 	if rare := r.Rare(classes, counts); len(trained) > 0 && len(rare) > 0 {
 		fmt.Fprintf(&out, "rare AP (%s): %.3f over %s with %d or fewer training boxes\n",
-			r.Protocol.Label(), r.Mean(rare), textfile.Count(len(rare), "class"), RareBoxes)
+			r.Label(), r.Mean(rare), textfile.Count(len(rare), "class"), RareBoxes)
+	}
+	names, width := r.StatNames(), 0
+	for _, name := range names {
+		width = max(width, len(name))
 	}
 	for i, v := range r.Stats {
 		text := figure(v)
 		if v < 0 {
 			text = "none"
 		}
-		fmt.Fprintf(&out, "coco %-9s %5s%s", COCOStatNames()[i], text, []string{"    ", "    ", "\n"}[i%3])
+		gap := "    "
+		if i%3 == 2 || i == len(r.Stats)-1 {
+			gap = "\n"
+		}
+		fmt.Fprintf(&out, "%s %-*s %5s%s", r.Protocol, width, names[i], text, gap)
 	}
 	_, err := io.WriteString(w, out.String())
 	return err

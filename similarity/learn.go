@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/internal/items"
@@ -30,7 +33,7 @@ func (x *Index) learn(ctx context.Context, gallery, background *dataset.Examples
 	x.classes = items.Names(set.Classes, classes)
 	learn := normalgamma.Learn
 	switch {
-	case teaches(labels):
+	case teaches(labels) && (background != nil || !isSharded(set)):
 		vectors = linear.Pick(vectors, rows)
 	case background != nil:
 		return errTooFewClasses(background)
@@ -53,6 +56,22 @@ func (x *Index) learn(ctx context.Context, gallery, background *dataset.Examples
 
 func errTooFewClasses(background *dataset.Examples) error {
 	return fmt.Errorf("%s: a background needs at least 2 classes, most of them with several items: a folder for each", background.Path)
+}
+
+var shardFolders = regexp.MustCompile(`^[0-9a-f]{1,4}(/[0-9a-f]{1,4})*$`)
+var hashName = regexp.MustCompile(`^[0-9a-f]{12}`)
+
+// isSharded reports whether folders only spread files by the first digits of their hashed names, and so are no classes.
+func isSharded(set *dataset.Examples) bool {
+	hashed := false
+	for _, it := range set.Items {
+		folders, name := strings.ToLower(set.Classes[it.Class]), strings.ToLower(filepath.Base(it.Path))
+		if !shardFolders.MatchString(folders) || !hashName.MatchString(name) || !strings.HasPrefix(name, strings.ReplaceAll(folders, "/", "")) {
+			return false
+		}
+		hashed = hashed || strings.ContainsAny(name[:12], "abcdef")
+	}
+	return hashed
 }
 
 // teaches reports whether labels can show what varies within a class. Loose files are

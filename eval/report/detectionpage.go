@@ -40,7 +40,7 @@ func (e *Evaluation) page(ctx context.Context) (*webpage.Page, error) {
 		p.Title = fmt.Sprintf("%d runs on %s", last+1, d.Name)
 	}
 	p.Subtitle = fmt.Sprintf("%s, %s and %s of the %s. AP follows the protocol %s. Ranges are 95%% bootstrap intervals over images.",
-		textfile.Count(m.Images, "image"), textfile.Count(boxes, "box"), textfile.Count(len(m.Classes), "class"), part(d.Split), m.Protocol.Label())
+		textfile.Count(m.Images, "image"), textfile.Count(boxes, "box"), textfile.Count(len(m.Classes), "class"), part(d.Split), m.Label())
 	p.Sections = []webpage.Section{
 		e.summary(),
 		{Title: e.of("What to do next", last), Blocks: []webpage.Block{e.advice()}},
@@ -109,7 +109,7 @@ func (e *Evaluation) summary() webpage.Section {
 		s.Blocks = append(s.Blocks, t.Trimmed())
 	}
 	if m.Stats != nil {
-		t := webpage.Table{Columns: append([]string{"COCO's figures"}, eval.COCOStatNames()...)}
+		t := webpage.Table{Columns: append([]string{strings.ToUpper(protocol) + "'s figures"}, m.StatNames()...)}
 		for _, m := range e.Metrics {
 			row := []webpage.Cell{webpage.Text(m.Name)}
 			for _, v := range m.Stats {

@@ -19,20 +19,20 @@ import (
 )
 
 type checkFlags struct {
-	data   dataFlags
-	out    string
-	strict bool
+	data             dataFlags
+	out              string
+	strict, noCopies bool
 }
 
 func (a *app) dataCheckCommand() *cobra.Command {
-	f := checkFlags{data: dataFlags{picturesOptional: true}}
+	f := checkFlags{data: dataFlags{picturesOptional: true, audit: true}}
 	cmd := &cobra.Command{
-		Use:     "check D",
+		Use:     "check D...",
 		Short:   "Count a data set's images, boxes and classes, and list its problems",
-		Long:    "Read a data set as training would. Print its counts, its long tail and its box sizes,\nand each problem with its file, its line and what was done about it.",
+		Long:    "Read a data set as training would. Print its counts, its long tail and its box sizes,\nand each problem with its file, its line and what was done about it.\nCopies of a picture are named in pairs, within a split and between splits.",
 		Example: "  hdet data check photos --out sheets",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.data.argument(args); err != nil {
+			if err := f.data.arguments(cmd, args); err != nil {
 				return err
 			}
 			return a.dataCheck(cmd.Context(), &f)
@@ -41,11 +41,12 @@ func (a *app) dataCheckCommand() *cobra.Command {
 	f.data.register(cmd.Flags(), "")
 	cmd.Flags().StringVar(&f.out, "out", "", "also draw contact sheets of each class's crops into `DIR`")
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail if there is any problem")
+	cmd.Flags().BoolVar(&f.noCopies, "no-copies", false, "do not look for copies, which takes reading every picture")
 	return cmd
 }
 
 func (a *app) dataCheck(ctx context.Context, f *checkFlags) error {
-	s, rows, err := a.surveyData(ctx, &f.data)
+	s, rows, err := a.surveyData(ctx, &f.data, !f.noCopies)
 	if err != nil {
 		return err
 	}
@@ -75,18 +76,22 @@ func (a *app) dataCheck(ctx context.Context, f *checkFlags) error {
 
 // surveyData reads a set of boxes, or else one with a label for each item. It returns its
 // summary, and a function that chooses its crops.
-func (a *app) surveyData(ctx context.Context, f *dataFlags) (*dataSummary, func() map[string][]pictures.Crop, error) {
+func (a *app) surveyData(ctx context.Context, f *dataFlags, findCopies bool) (*dataSummary, func() map[string][]pictures.Crop, error) {
 	opts, err := a.dataOptions(f)
 	if err != nil {
 		return nil, nil, err
 	}
-	d, noBoxes := dataset.Open(ctx, f.name, opts)
+	d, noBoxes := a.openData(ctx, f)
 	if noBoxes == nil {
 		if d.NoPictures {
 			a.report.unreadable("the pictures of " + d.Path + ", which training needs; give their folder with --images")
 		}
-		return countData(d), func() map[string][]pictures.Crop { return pictures.BoxCrops(d) }, nil
-	} else if !errors.Is(noBoxes, dataset.ErrNoLabels) {
+		s := countData(d)
+		if findCopies && !d.NoPictures {
+			err = a.listCopies(ctx, s, a.placeItems(ctx, *f, d))
+		}
+		return s, func() map[string][]pictures.Crop { return pictures.BoxCrops(d) }, err
+	} else if !errors.Is(noBoxes, dataset.ErrNoLabels) || len(f.more) > 0 {
 		return nil, nil, noBoxes
 	}
 	examples, err := dataset.OpenExamples(ctx, f.name, opts)
@@ -100,7 +105,11 @@ func (a *app) surveyData(ctx context.Context, f *dataFlags) (*dataSummary, func(
 	if examples.Format == "folders" {
 		a.report.note("found no boxes, so each folder is taken for a class")
 	}
-	return countExamples(ctx, examples), func() map[string][]pictures.Crop { return pictures.ExampleCrops(examples) }, ctx.Err()
+	s := countExamples(ctx, examples)
+	if findCopies {
+		err = a.listCopies(ctx, s, placeExamples(ctx, f.name, opts, examples))
+	}
+	return s, func() map[string][]pictures.Crop { return pictures.ExampleCrops(examples) }, cmp.Or(err, ctx.Err())
 }
 
 func countExamples(ctx context.Context, e *dataset.Examples) *dataSummary {

@@ -17,8 +17,8 @@ const labelsOnlyUsage = "for yolo and voc, do not copy the pictures"
 
 // A labelTarget is where labels are to be written, and how.
 type labelTarget struct {
-	format, out string
-	labelsOnly  bool
+	format, out, names string
+	labelsOnly         bool
 }
 
 func (t labelTarget) isFolder() bool { return t.format == "voc" || t.format == "yolo" }
@@ -27,7 +27,7 @@ func (a *app) dataConvertCommand() *cobra.Command {
 	data, to := dataFlags{picturesOptional: true}, oneOf{words: []string{"coco", "voc", "yolo"}}
 	var target labelTarget
 	cmd := &cobra.Command{
-		Use:     "convert D --to FORMAT --out PATH",
+		Use:     "convert D... --to FORMAT --out PATH",
 		Short:   "Write a data set as COCO, VOC or YOLO",
 		Long:    "Write a data set as one COCO file, or as a VOC or YOLO folder with its pictures and splits.\nWhatever the format cannot hold is counted in a warning.",
 		Example: "  hdet data convert photos --to coco --out labels.json\n  hdet data convert photos --to yolo --out photos-yolo",
@@ -35,7 +35,7 @@ func (a *app) dataConvertCommand() *cobra.Command {
 			if target.format = to.value; to.value == "" || target.out == "" {
 				return usagef("name the format with --to, and the place with --out")
 			}
-			if err := data.argument(args); err != nil {
+			if err := data.arguments(cmd, args); err != nil {
 				return err
 			}
 			return a.dataConvert(cmd.Context(), data, target)
@@ -45,6 +45,7 @@ func (a *app) dataConvertCommand() *cobra.Command {
 	data.register(flags, "")
 	flags.Var(&to, "to", "the format to write")
 	flags.StringVar(&target.out, "out", "", "the `PATH` to write: a file for coco, a folder for voc and yolo")
+	flags.StringVar(&target.names, "names", "", namesUsage)
 	flags.BoolVar(&target.labelsOnly, "labels-only", false, labelsOnlyUsage)
 	return cmd
 }
@@ -69,18 +70,15 @@ func (a *app) dataConvert(ctx context.Context, data dataFlags, target labelTarge
 		return err
 	}
 	a.describeData(d)
+	if err := a.numberAs(d, target.names); err != nil {
+		return err
+	}
+	a.noteNumbers(target, d)
 	var splits []*dataset.Dataset
 	if d.Split == "" && len(d.Splits) > 1 && !target.isFolder() {
 		a.report.warn("one COCO file cannot hold splits, so they are joined; convert each with --split to keep them")
 	} else if d.Split == "" && target.isFolder() {
-		for _, data.split = range d.Splits {
-			part, err := a.openData(ctx, &data)
-			if err != nil {
-				a.report.warn("the split " + data.split + " is not written: " + err.Error())
-				continue
-			}
-			splits = append(splits, part)
-		}
+		splits = a.openSplits(ctx, data, d.Splits)
 	}
 	if err := a.writeLabels(ctx, target, d, splits); err != nil || isStdout(target.out) {
 		return err
@@ -90,6 +88,13 @@ func (a *app) dataConvert(ctx context.Context, data dataFlags, target labelTarge
 	}
 	a.report.note("wrote " + target.out)
 	return nil
+}
+
+// noteNumbers says how YOLO's classes are numbered, unless the user's own files settle it.
+func (a *app) noteNumbers(t labelTarget, d *dataset.Dataset) {
+	if t.format == "yolo" && t.names == "" && d.Format != "yolo" && len(d.Classes) > 1 {
+		a.report.note("classes are numbered from 0 in the order " + someOf(d.Classes) + "; --names FILE keeps the numbers of your own YOLO set")
+	}
 }
 
 // prepareLabels checks, before the work is done, that what is said of d's pictures can be written.

@@ -26,6 +26,7 @@ type dataSummary struct {
 	EmptyClasses []string          `json:"empty_classes"`
 	BoxSizes     *spread           `json:"box_sizes"`
 	Problems     []dataset.Problem `json:"problems"`
+	Copies       []copyPair        `json:"copies,omitempty"`
 
 	ofExamples bool // the set has one label an item, and Classes counts items
 }

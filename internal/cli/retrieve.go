@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -61,6 +63,13 @@ func (a *app) retrieve(ctx context.Context, paths []string, f *retrieveFlags) er
 	found, err := x.Retrieve(ctx, queries, similarity.RetrieveOptions{Top: f.top, Method: similarity.Method(f.method.value)})
 	if err != nil {
 		return err
+	}
+	if len(found.Matches) > 0 && !exists(x.Root()) && !exists(filepath.Dir(found.Matches[0].Path)) {
+		gone := fmt.Sprintf("the items of %s are no longer in %s; if they have moved, run `hdet index NEW-FOLDER --out %s`", f.index, x.Root(), f.index)
+		if sheet != "" {
+			return errors.New(gone)
+		}
+		a.report.warn(gone)
 	}
 	if sheet != "" {
 		if err := a.drawRetrieval(ctx, sheet, x, queries, f.top); err != nil {

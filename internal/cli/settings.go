@@ -176,7 +176,7 @@ func resolvedConfig(cmd *cobra.Command) ([]byte, error) {
 			return
 		}
 		value := plain(f.Value.String())
-		if list, ok := f.Value.(pflag.SliceValue); ok {
+		if list, ok := f.Value.(pflag.SliceValue); ok && (f.Name != "dataset" || len(list.GetSlice()) > 1) {
 			value = &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
 			for _, text := range list.GetSlice() {
 				value.Content = append(value.Content, quoted(text))
@@ -185,7 +185,7 @@ func resolvedConfig(cmd *cobra.Command) ([]byte, error) {
 			value = quoted(value.Value)
 		}
 		into := section
-		if slices.Contains([]string{"dataset", "root", "images", "frame", "rename", "unlabelled", "seed"}, f.Name) {
+		if slices.Contains([]string{"dataset", "root", "images", "frame", "rename", "exclude", "unlabelled", "seed"}, f.Name) {
 			into = top
 		}
 		into.Content = append(into.Content, plain(f.Name), value)

@@ -1,10 +1,3 @@
-// Package copies finds pictures that are copies of each other.
-//
-// Equal files have the same SHA-256. Near copies, which were resized, compressed again or mirrored,
-// are compared as grey thumbnails of 32 x 32 pixels. The signs of a thumbnail's lowest 8 x 8 cosine
-// coefficients are its hash, and mirroring flips those of odd horizontal frequency. Only thumbnails
-// whose hashes agree in all but one bit of some quarter are compared, so the work grows with
-// the number of pictures and not with that of their pairs.
 package copies
 
 import (
@@ -13,9 +6,9 @@ import (
 	"os"
 )
 
-// Equal returns, for each file, the position of the first that has the same bytes. One
+// equal returns, for each file, the position of the first that has the same bytes. One
 // that has no earlier copy, or cannot be read, has its own.
-func Equal(paths []string) []int {
+func equal(paths []string) []int {
 	original, bySize := make([]int, len(paths)), map[int64][]int{}
 	for i, path := range paths {
 		original[i] = i
