@@ -129,6 +129,8 @@ func (b *builder) takeWhole(file string, s *formats.Sheet) {
 		}
 		if r.search = []lookup{{ref, dirs}}; r.Dir != "" && b.opts.Images == "" {
 			r.search = []lookup{{path.Base(ref), []string{r.Dir}}}
+		} else if strings.HasPrefix(r.Ref, " ") { // the space may be part of the file's name
+			r.search, r.renamed = []lookup{{r.Ref, dirs}, {ref, dirs}}, true
 		}
 	}
 }

@@ -102,7 +102,7 @@ func (s *nameSearch) nearest(dir string, above int) (c *formats.YOLOConfig, err 
 	if c, err = formats.YOLOConfigIn(dir); err != nil {
 		return nil, err
 	}
-	leaving := dir == s.root || above > 0
+	leaving := above > 0 || absolute(dir) == absolute(s.root) || !within(dir, s.root)
 	if leaving {
 		above++
 	}

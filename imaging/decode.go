@@ -120,6 +120,9 @@ func recognise(head string, r source) (codec, error) {
 		}
 		return false
 	}
+	with := func(decode func(io.Reader, source) (image.Image, error)) func(io.Reader) (image.Image, error) {
+		return func(from io.Reader) (image.Image, error) { return decode(from, r) }
+	}
 	unsupported := func(name, tool string) (codec, error) {
 		return codec{}, fmt.Errorf("%s pictures cannot be read; convert it to JPEG or PNG, for example with %s", name, tool)
 	}
@@ -133,7 +136,7 @@ func recognise(head string, r source) (codec, error) {
 	case head == "":
 		return codec{}, errors.New("the file is empty")
 	case at(0, "\xff\xd8"):
-		return codec{"JPEG", jpeg.DecodeConfig, jpeg.Decode, imagemeta.JPEG}, nil
+		return codec{"JPEG", jpeg.DecodeConfig, with(decodeJPEG), imagemeta.JPEG}, nil
 	case at(0, "\x89PNG"):
 		return codec{"PNG", png.DecodeConfig, png.Decode, imagemeta.PNG}, nil
 	case at(0, "GIF8"):
@@ -141,9 +144,9 @@ func recognise(head string, r source) (codec, error) {
 	case at(0, "BM"):
 		return codec{"BMP", bmp.DecodeConfig, bmp.Decode, 0}, nil
 	case at(0, "II*\x00", "MM\x00*"):
-		return codec{"TIFF", tiff.DecodeConfig, tiff.Decode, imagemeta.TIFF}, nil
+		return codec{"TIFF", tiff.DecodeConfig, with(decodeTIFF), imagemeta.TIFF}, nil
 	case at(0, "RIFF") && at(8, "WEBP"):
-		return codec{"WebP", webp.DecodeConfig, webp.Decode, imagemeta.WebP}, nil
+		return codec{"WebP", webp.DecodeConfig, with(decodeWebP), imagemeta.WebP}, nil
 	case at(4, "ftypavi"):
 		return unsupported("AVIF", "`avifdec IN OUT.jpg`")
 	case at(4, "ftyphei", "ftyphev", "ftypmif1", "ftypmsf1"):
@@ -212,7 +215,7 @@ func readHeader(r source) (c codec, h Header, err error) {
 	if config.Width > maxPixels/config.Height {
 		return c, h, fmt.Errorf("%d x %d pixels is over the limit of 250 megapixels; scale it down or cut it into tiles", config.Width, config.Height)
 	}
-	h = Header{Width: config.Width, Height: config.Height, Orientation: readOrientation(rewound(r), c.exif)}
+	h = Header{Width: config.Width, Height: config.Height, Orientation: readOrientation(r, c.exif)}
 	if h.Orientation >= 5 {
 		h.Width, h.Height = h.Height, h.Width
 	}

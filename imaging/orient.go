@@ -1,20 +1,24 @@
 package imaging
 
 import (
+	"encoding/binary"
 	"io"
 
 	"github.com/bep/imagemeta"
 )
 
 // readOrientation returns a file's EXIF orientation, or 1 if it has none.
-func readOrientation(r io.ReadSeeker, format imagemeta.ImageFormat) int {
+func readOrientation(r source, format imagemeta.ImageFormat) int {
 	orientation := 1
 	if format == 0 {
 		return orientation
 	}
+	if block := exifBlock(r, format); block != nil {
+		r, format = block, imagemeta.TIFF
+	}
 	// Damaged metadata is no reason to refuse the pixels, and viewers ignore it too.
 	_, _ = imagemeta.Decode(imagemeta.Options{
-		R:           r,
+		R:           rewound(r),
 		ImageFormat: format,
 		Sources:     imagemeta.EXIF,
 		ShouldHandleTag: func(tag imagemeta.TagInfo) bool {
@@ -35,6 +39,33 @@ func readOrientation(r io.ReadSeeker, format imagemeta.ImageFormat) int {
 		},
 	})
 	return orientation
+}
+
+const exifHeader = "Exif\x00\x00"
+
+// exifBlock returns the TIFF structure that holds a JPEG or WebP file's EXIF, or nil. Package imagemeta
+// misses it after JPEG's fill bytes, and where a WebP writer has left JPEG's header in front of it.
+func exifBlock(r source, format imagemeta.ImageFormat) source {
+	if format == imagemeta.WebP {
+		if chunk := riffChunk(r, "EXIF"); chunk != nil && string(readAt(chunk, 0, 6)) == exifHeader {
+			return io.NewSectionReader(chunk, 6, chunk.Size()-6)
+		}
+	}
+	var head [4 + len(exifHeader)]byte
+	for at := int64(2); format == imagemeta.JPEG; {
+		n, _ := r.ReadAt(head[:], at)
+		switch length := int64(binary.BigEndian.Uint16(head[2:])); {
+		case n < len(head) || head[0] != 0xff || head[1] == markerScan:
+			return nil
+		case head[1] == 0xff:
+			at++
+		case head[1] == 0xe1 && string(head[4:]) == exifHeader && length > 8:
+			return io.NewSectionReader(r, at+10, length-8)
+		default:
+			at += 2 + length
+		}
+	}
+	return nil
 }
 
 // orient returns the upright picture, given the stored one and its orientation.

@@ -4,6 +4,7 @@
 //
 // It takes only what cameras write: baseline files of one scan, in grey or YCbCr (ITU-T T.81, JFIF).
 // For anything else, and for any damage, it gives up, and leaves the file to a full decoder.
+// [SplitLuma] uses the same parts to rewrite files that the full decoder refuses.
 package smalljpeg
 
 import (
