@@ -36,8 +36,9 @@ func decodeJPEG(first io.Reader, r source) (image.Image, error) {
 func usualHuffmanTables() []byte {
 	var file bytes.Buffer
 	_ = jpeg.Encode(&file, image.NewRGBA(image.Rect(0, 0, 1, 1)), nil) // a buffer takes all
-	tables := file.Bytes()[bytes.Index(file.Bytes(), []byte{0xff, 0xc4}):]
-	return tables[:2+binary.BigEndian.Uint16(tables[2:])]
+	marker := []byte{0xff, 0xc4}
+	_, tables, _ := bytes.Cut(file.Bytes(), marker)
+	return append(marker, tables[:binary.BigEndian.Uint16(tables)]...)
 }
 
 // decodeLumaApart reads a file that has subsampled colour, several scans and restart markers, or returns nil.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -31,6 +32,8 @@ func (p *placed) place(path, split string) {
 		p.splits[path] = append(p.splits[path], split)
 	}
 }
+
+func (p *placed) splitOf(path string) string { return cmp.Or(p.splits[path]...) }
 
 // disjointSplits returns those of a whole set's splits that should share no picture, training first.
 func disjointSplits(read string, has []string) []string {
@@ -97,12 +100,11 @@ func (a *app) listCopies(ctx context.Context, s *dataSummary, p placed) error {
 	kinds := map[copies.Kind]string{copies.Equal: "identical", copies.Near: "near", copies.Mirrored: "mirrored"}
 	for i, c := range found {
 		file, original := paths[i], paths[c.Of]
-		own, other := append(p.splits[file], ""), append(p.splits[original], "")
-		if len(own) > 2 {
+		if own := p.splits[file]; len(own) > 1 {
 			s.addCopy(copyPair{file, own[1], file, own[0], "same file"})
 		}
 		if c.Of != i {
-			s.addCopy(copyPair{file, own[0], original, other[0], kinds[c.Kind]})
+			s.addCopy(copyPair{file, p.splitOf(file), original, p.splitOf(original), kinds[c.Kind]})
 		}
 	}
 	return err

@@ -15,7 +15,7 @@ const (
 	// mostNoise is the most that copies differ: the root mean square, over their standard deviation.
 	mostNoise = 0.2
 	// At no pixel do they differ by more than slack grey levels and a share of the contrast around it.
-	slack, edgeShare = 14, 0.6
+	slack, edgeShare = 20, 0.8
 )
 
 // A fingerprint is what is kept of a picture.
@@ -37,7 +37,7 @@ func newFingerprint(path string) *fingerprint {
 	return &fingerprint{m, hash(m), side}
 }
 
-// loadThumbnail returns a picture as a grey square, or nil, and its shorter side.
+// loadThumbnail returns all but the rim of a picture as a grey square, or nil, and its shorter side.
 func loadThumbnail(path string, side int) (*imaging.Image, int) {
 	h, err := imaging.LoadHeader(path)
 	if err != nil {
@@ -57,10 +57,11 @@ func loadThumbnail(path string, side int) (*imaging.Image, int) {
 		}
 		factor = 1
 	}
-	// A reduced picture lacks its last part of a pixel, which must not stretch the rest.
+	// A reduced picture lacks its last part of a pixel, where photos often have a thin frame.
+	const kept = 0.92
+	width, height := float64(h.Width)/float64(factor), float64(h.Height)/float64(factor)
 	var square imaging.Image
-	whole := imaging.Box{W: float64(h.Width) / float64(factor), H: float64(h.Height) / float64(factor)}
-	new(imaging.Resampler).Sample(&square, imaging.NewMipmap(grey(m)), whole, side, side)
+	new(imaging.Resampler).Sample(&square, imaging.NewMipmap(grey(m)), imaging.Centred(width/2, height/2, kept*width, kept*height), side, side)
 	return &square, shorter
 }
 

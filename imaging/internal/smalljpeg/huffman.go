@@ -33,16 +33,18 @@ type reader struct {
 }
 
 func (r *reader) fill() {
+	data := r.data // stored once, since each store of a pointer costs while the collector runs
 	for ; r.count <= 56; r.count += 8 {
-		switch data := r.data; {
+		switch {
 		case len(data) > 0 && data[0] != 0xff:
-			r.bits, r.data = r.bits|uint64(data[0])<<(56-r.count), data[1:]
+			r.bits, data = r.bits|uint64(data[0])<<(56-r.count), data[1:]
 		case len(data) > 1 && data[1] == 0:
-			r.bits, r.data = r.bits|0xff<<(56-r.count), data[2:]
+			r.bits, data = r.bits|0xff<<(56-r.count), data[2:]
 		default:
 			r.padding += 8
 		}
 	}
+	r.data = data
 }
 
 // next reads a symbol, and the number that follows it, whose length the symbol's low half gives.
