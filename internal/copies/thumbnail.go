@@ -3,6 +3,8 @@ package copies
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hierdet/hdet/imaging"
 )
 
@@ -16,6 +18,8 @@ const (
 	mostNoise = 0.2
 	// At no pixel do they differ by more than slack grey levels and a share of the contrast around it.
 	slack, edgeShare = 20, 0.8
+	// mostPeak is the most by which their difference over 3 x 3 pixels exceeds the usual one.
+	mostPeak = 4.5
 )
 
 // A fingerprint is what is kept of a picture.
@@ -116,14 +120,14 @@ func moments(m *imaging.Image) (mean, deviation float64) {
 	return mean, math.Sqrt(max(float64(squares)/n-mean*mean, 0))
 }
 
-// compare returns the noise between two thumbnails of one size, once their brightness and
-// contrast are made equal. It is infinite if they differ in some place by more than resampling explains.
-func compare(a, b *imaging.Image, mirrored bool) float64 {
+// difference returns a less b, pixel by pixel, once b has the brightness and contrast of a, and the standard
+// deviation of a. It is nil if they differ in some place by more than resampling explains.
+func difference(a, b *imaging.Image, mirrored bool) (gaps []float64, deviation float64) {
 	meanA, deviationA := moments(a)
 	meanB, deviationB := moments(b)
-	gain, side, squares := deviationA/deviationB, a.Width, 0.0
+	gain, side := deviationA/deviationB, a.Width
 	if !(gain > 0.7 && gain < 1/0.7) {
-		return math.Inf(1)
+		return nil, 0
 	}
 	for y := range side {
 		for x := range side {
@@ -131,13 +135,25 @@ func compare(a, b *imaging.Image, mirrored bool) float64 {
 			if mirrored {
 				other = side - 1 - x
 			}
-			gap := math.Abs(float64(a.Pix[y*side+x]) - meanA - gain*(float64(b.Pix[y*side+other])-meanB))
-			if squares += gap * gap; gap > slack && gap > slack+edgeShare*float64(min(contrastAt(a, x, y), contrastAt(b, other, y))) {
-				return math.Inf(1)
+			gap := float64(a.Pix[y*side+x]) - meanA - gain*(float64(b.Pix[y*side+other])-meanB)
+			if size := math.Abs(gap); size > slack && size > slack+edgeShare*float64(min(contrastAt(a, x, y), contrastAt(b, other, y))) {
+				return nil, 0
 			}
+			gaps = append(gaps, gap)
 		}
 	}
-	return math.Sqrt(squares) / float64(side) / deviationA
+	return gaps, deviationA
+}
+
+func rootMeanSquare(v []float64) float64 { return floats.Norm(v, 2) / math.Sqrt(float64(len(v))) }
+
+// compare returns the noise between two thumbnails of one size, which is infinite for different pictures.
+func compare(a, b *imaging.Image, mirrored bool) float64 {
+	gaps, deviation := difference(a, b, mirrored)
+	if gaps == nil {
+		return math.Inf(1)
+	}
+	return rootMeanSquare(gaps) / deviation
 }
 
 // contrastAt returns the range of a pixel and its neighbours.
@@ -151,13 +167,25 @@ func contrastAt(m *imaging.Image, x, y int) uint8 {
 	return high - low
 }
 
-// confirm compares two files in more detail, as far as the shorter side of either allows.
+// confirm compares two files in more detail, as far as the shorter side of either allows. What copying
+// changes is spread over the picture, while a changed object stands out in one place.
 func confirm(first, second string, shorter int, mirrored bool) bool {
-	side := min(largeSide, shorter/3)
-	if side <= smallSide {
-		return true
-	}
+	side := min(largeSide, max(shorter/3, smallSide))
 	a, _ := loadThumbnail(first, side)
 	b, _ := loadThumbnail(second, side)
-	return a != nil && b != nil && compare(a, b, mirrored) < 1.5*mostNoise
+	if a == nil || b == nil {
+		return false
+	}
+	gaps, deviation := difference(a, b, mirrored)
+	if gaps == nil {
+		return false
+	}
+	noise, peak := rootMeanSquare(gaps), 0.0
+	for y := range side - 2 {
+		for x := range side - 2 {
+			at := gaps[y*side+x:]
+			peak = max(peak, math.Abs(floats.Sum(at[:3])+floats.Sum(at[side:][:3])+floats.Sum(at[2*side:][:3]))/9)
+		}
+	}
+	return noise < mostNoise*deviation && peak < mostPeak*(noise+0.5)
 }
