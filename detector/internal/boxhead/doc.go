@@ -8,7 +8,7 @@
 // blocks follow, each a 3x3 convolution that hears its neighbours through a bottleneck. Early on,
 // each cell also hears from the cells that look like it: their number, and the mean and spread of
 // their positions, which for a uniform object already give its box. A cell then has three slots,
-// for small, middling and large objects, so that it can give a tie, its wearer and his horse.
+// for small, middling and large objects, so that it can give a helmet, its rider and the horse.
 // A slot holds four distances and a score.
 //
 // # The second stage
@@ -17,8 +17,9 @@
 // samples a map of that side's own. The samples are gated by the box's mean features, so that
 // they can say whether a point belongs to this object, and are pooled by their maximum along the
 // side, since a box touches its object at one point. From that profile, layers that the four sides
-// share give the side's shift; all four together give the box's quality and objectness. The moved
-// boxes are suppressed, and each survivor is averaged with those that agree with it.
+// share give the side's shift; all four together give the box's quality and objectness. The best
+// of the moved boxes go through this stage once more. Then all are suppressed, and each survivor is
+// averaged with those that agree with it. Its score is a geometric mean of the stages' scores.
 //
 // # Training
 //
@@ -32,6 +33,8 @@
 // does not mirror what a cell says about its own inside, so some of the stem's channels change
 // sign with it: those are free to learn where in the cell an edge lies.
 //
-// The optimiser is Muon. The weights are rounded to 8 bits at the end, so a stored head is exactly
-// the one that ran. The program in the folder make trains the built-in head.
+// The optimiser is Muon. The stem's steps are taken in whitened inputs, since the directions that
+// place an edge vary far less than those that name an object. The weights are rounded to 8 bits at
+// the end, so a stored head is exactly the one that ran. The program in the folder make trains the
+// built-in head.
 package boxhead

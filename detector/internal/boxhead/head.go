@@ -26,7 +26,7 @@ type layout struct {
 	stem   tape.Layer
 	blocks [len(dilations)]struct{ reduce, hidden, out tape.Layer }
 	// A round of likeness follows each of the first blocks.
-	likeness                                             [likenessRounds]struct{ in, out tape.Layer }
+	likeness                                             [len(reaches)]struct{ in, out tape.Layer }
 	cellHidden, cellOut                                  tape.Layer
 	sideMaps, context, gates, point, sideHidden, sideOwn tape.Layer
 	shift, boxHidden, boxOwn, boxOut                     tape.Layer
@@ -55,8 +55,8 @@ func newLayout(channels int) *layout {
 	}
 	for i := range l.likeness {
 		name := "likeness" + string(rune('1'+i))
-		l.likeness[i].in = add(name+".in", width, len(reaches)*(keyWidth+valueWidth), 1)
-		l.likeness[i].out = add(name+".out", len(reaches)*heardWidth, width, 0.5)
+		l.likeness[i].in = add(name+".in", width, keyWidth+valueWidth, 1)
+		l.likeness[i].out = add(name+".out", heardWidth, width, 0.5)
 	}
 	l.cellHidden = add("cell.hidden", width, width, 1)
 	l.cellOut = add("cell.out", width, slots*slotWidth, 0.05)

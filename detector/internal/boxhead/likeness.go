@@ -10,9 +10,8 @@ import (
 // cell's key followed by its position over a reach. Cell i hears the sums over j of A_ij times
 // v_j, which is j's value followed by 1, x, y, x^2 and y^2.
 const (
-	likenessRounds = 2
-	selfLogit      = 3
-	keyGain        = 0.4
+	selfLogit = 3
+	keyGain   = 0.4
 
 	heardWidth = 32
 	keyWidth   = heardWidth - 4 // the rest of e: x, y, and two columns that make the distance a product
@@ -22,27 +21,19 @@ const (
 	likenessRows = 48 // A is made so many rows at a time, which stay in the cache
 )
 
-// reaches holds, for each kind of likeness, the distance in cells that costs one logit.
-var reaches = [...]float32{3, 10}
-
-// hear returns what each cell hears from those like it, for each kind of likeness: their mean
-// value, the logarithm of their number, and the mean and spread of their positions about it.
-func (p *pass) hear(x tape.Node) tape.Node {
-	const in = keyWidth + valueWidth
-	y := p.New(x.V.Rows, len(reaches)*heardWidth)
-	for k, reach := range reaches {
-		p.hearOne(y.Columns(k*heardWidth, (k+1)*heardWidth), x.Columns(k*in, (k+1)*in), reach)
-	}
-	return y
-}
+// reaches holds, for each round of likeness, the distance in cells that costs one logit.
+var reaches = [...]float32{4, 10}
 
 // position returns a cell's place about the middle of the grid.
 func (p *pass) position(cell int) [2]float32 {
 	return [2]float32{float32(cell%p.grid.Cols) - float32(p.grid.Cols)/2, float32(cell/p.grid.Cols) - float32(p.grid.Rows)/2}
 }
 
-func (p *pass) hearOne(y, x tape.Node, reach float32) {
+// hear returns what each cell hears from those like it, given its key and value: their mean
+// value, the logarithm of their number, and the mean and spread of their positions about it.
+func (p *pass) hear(x tape.Node, reach float32) tape.Node {
 	n := x.V.Rows
+	y := p.New(n, heardWidth)
 	// The logits are left times right, transposed.
 	left, right, values := p.Zeros(n, heardWidth), p.Zeros(n, heardWidth), p.Scratch(n, heardWidth)
 	for i := range n {
@@ -65,7 +56,7 @@ func (p *pass) hearOne(y, x tape.Node, reach float32) {
 		summarise(y.V.Row(i), sums.Row(i), p.position(i), reach)
 	}
 	if !p.Recording() {
-		return
+		return y
 	}
 	p.Record(func() {
 		// A is symmetric, so a row of the logits' gradient can stand for its column too:
@@ -95,6 +86,7 @@ func (p *pass) hearOne(y, x tape.Node, reach float32) {
 			kernel.Axpy(g[keyWidth:], 1, dValues.Row(i))
 		}
 	})
+	return y
 }
 
 func throughSigmoid(gradient, values []float32) {

@@ -6,15 +6,16 @@ import (
 
 const (
 	trainedGuesses = 40 // of the cells', refined in each photo
+	trainedAgain   = 12 // and one more for each object
 	mostJittered   = 24
 	nearObject     = 0.35 // the overlap from which a box is moved towards an object
 	partialWeight  = 0.3  // of background, where objects may be unlabelled
 )
 
 const (
-	cellBoxWeight   = 2
+	cellBoxWeight   = 5
 	cellScoreWeight = 0.5
-	boxWeight       = 2
+	boxWeight       = 5
 	boxScoreWeight  = 0.5
 )
 
@@ -224,6 +225,15 @@ func (p *pass) learn(photo Photo, rng *rand.Rand, gradient []float32) {
 	p.cellLoss(t, p.cellTargets(t))
 	boxes := p.trainingBoxes(t, rng)
 	out := p.refine(boxes)
-	out.loss(t, boxes, p.boxTargets(t, boxes, out))
+	targets := p.boxTargets(t, boxes, out)
+	out.loss(t, boxes, targets)
+	// As in prediction, the first boxes are refined again.
+	var again []guess
+	for i, b := range boxes[:min(len(boxes), trainedAgain+len(t.objects))] {
+		moved, _ := out.moved(i, b.rect)
+		again = append(again, guess{rect: moved.within(boundsOf(p.grid)), score: b.score})
+	}
+	out = p.refine(again)
+	out.loss(t, again, p.boxTargets(t, again, out))
 	p.Backward()
 }

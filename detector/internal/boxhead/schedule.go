@@ -8,6 +8,12 @@ import (
 	"github.com/hierdet/hdet/internal/parallel"
 )
 
+const (
+	// A head with a good fit is only nudged, and one with a bad fit learns as if from nothing.
+	goodFit, badFit = 0.58, 0.33
+	mostSteps       = 1500
+)
+
 // rate rises over the first steps, and then falls in a line to nothing, which averages away the
 // batches' noise.
 func (o *Options) rate(step int) float64 {
@@ -24,9 +30,9 @@ func (o Options) complete(ctx context.Context, start *Head, photos Photos) (Opti
 		return o, nil
 	}
 	fit, err := start.fit(ctx, photos, o.Jobs)
-	misfit := max(0, min(1, (0.5-fit)/0.35))
-	steps := min(1500, (8+32*misfit)*math.Sqrt(float64(photos.Len)))
-	o.Steps, o.Rate = cmp.Or(max(o.Steps, 0), int(steps)), cmp.Or(max(o.Rate, 0), 0.001+0.011*misfit)
+	misfit := max(0, min(1, (goodFit-fit)/(goodFit-badFit)))
+	steps := min(mostSteps, (8+28*misfit)*math.Sqrt(float64(photos.Len)))
+	o.Steps, o.Rate = cmp.Or(max(o.Steps, 0), int(steps)), cmp.Or(max(o.Rate, 0), 0.0005+0.0085*misfit)
 	return o, err
 }
 
@@ -40,10 +46,11 @@ func sample(n int) []int {
 }
 
 // fit returns the mean, over the objects of a sample of the photos, of the best IoU among the
-// head's first proposals: twice as many as the photo has objects.
+// head's first proposals: twice as many as the photo has objects. Objects of only a few cells
+// count for less, since even a head that knows them misses many.
 func (h *Head) fit(ctx context.Context, photos Photos, jobs int) (float64, error) {
 	picks := sample(photos.Len)
-	sums, counts := make([]float64, len(picks)), make([]int, len(picks))
+	sums, counts := make([]float64, len(picks)), make([]float64, len(picks))
 	predictors := make([]Predictor, parallel.Jobs(jobs))
 	err := parallel.For(ctx, jobs, len(picks), func(worker, k int) error {
 		photo, err := photos.Get(ctx, worker, picks[k])
@@ -59,17 +66,17 @@ func (h *Head) fit(ctx context.Context, photos Photos, jobs int) (float64, error
 			for _, f := range found {
 				best = max(best, f.Box.IoU(box))
 			}
-			sums[k] += best
+			weight := float64(min(o.area()/16, 1))
+			sums[k], counts[k] = sums[k]+weight*best, counts[k]+weight
 		}
-		counts[k] = len(t.objects)
 		return nil
 	})
-	sum, count := 0.0, 0
+	sum, count := 0.0, 0.0
 	for k := range picks {
 		sum, count = sum+sums[k], count+counts[k]
 	}
 	if count == 0 {
 		return 1, err
 	}
-	return sum / float64(count), err
+	return sum / count, err
 }

@@ -44,6 +44,9 @@ func Train(ctx context.Context, start *Head, photos Photos, o Options) (*Head, e
 		}
 	}
 	t := newTrainer(h, photos, o)
+	if t.optimisers[0].Whitener, err = h.whitener(ctx, photos); err != nil {
+		return nil, err
+	}
 	for step := range o.Steps {
 		if err := t.step(ctx, step); err != nil {
 			return nil, err

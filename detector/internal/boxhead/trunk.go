@@ -61,8 +61,8 @@ func (p *pass) run(cells *backbone.Cells, w window, gradient []float32) {
 		p.Norm(own, x)
 		p.neighbours(seen.Columns(width, b.hidden.In), p.Linear(own, b.reduce), dilations[i])
 		p.AddLinear(x, p.ReLU(p.Linear(seen, b.hidden)), b.out)
-		if i < likenessRounds {
-			p.AddLinear(x, p.hear(p.Linear(p.normed(x), p.likeness[i].in)), p.likeness[i].out)
+		if i < len(reaches) {
+			p.AddLinear(x, p.hear(p.Linear(p.normed(x), p.likeness[i].in), reaches[i]), p.likeness[i].out)
 		}
 	}
 	p.features = p.normed(x)

@@ -25,8 +25,8 @@ func main() {
 	jobs := flag.Int("jobs", 0, "threads, or 0 for all cores")
 	flag.Parse()
 	err := run(context.Background(), *jobs, []phase{
-		{*masked, novel, boxhead.Options{Steps: 3000, Rate: 0.008, Batch: 6, Seed: 1}},
-		{*out, nil, boxhead.Options{Steps: 600, Rate: 0.002, Batch: 6, Seed: 2}},
+		{*masked, novel, boxhead.Options{Steps: 1300, Rate: 0.008, Batch: 6, Seed: 1}},
+		{*out, nil, boxhead.Options{Steps: 700, Rate: 0.0035, Batch: 6, Seed: 2}},
 	})
 	if err != nil {
 		log.Fatal(err)

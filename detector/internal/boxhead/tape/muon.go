@@ -17,6 +17,10 @@ const (
 // Muon moves one layer's weights. Its matrix follows Nesterov's momentum with all singular
 // values brought near 1 (Jordan et al., 2024); biases and read-outs follow Adam.
 type Muon struct {
+	// Whitener, unless empty, is a matrix M such that the layer's inputs times M are nearly white.
+	// The step is then taken as if those were the inputs.
+	Whitener kernel.Matrix
+
 	layer         Layer
 	mean, squares []float32
 	steps         int
@@ -46,7 +50,13 @@ func (m *Muon) Step(weights, gradient []float32, rate float64) {
 		direction.Data[i] = momentum*m.mean[i] + g[i]
 		w[i] *= keep
 	}
-	kernel.Axpy(w[:l.In*l.Out], float32(-rate), m.orthogonalise(direction).Data)
+	if m.Whitener.Rows == 0 {
+		kernel.Axpy(w[:l.In*l.Out], float32(-rate), m.orthogonalise(direction).Data)
+		return
+	}
+	white := m.scratch.Scratch(l.In, l.Out)
+	kernel.Gemm(true, false, 1, m.Whitener, direction, 0, white)
+	kernel.Gemm(false, false, float32(-rate), m.Whitener, m.orthogonalise(white), 1, l.Matrix(weights))
 }
 
 func (m *Muon) adam(w, g []float32, from int, rate float64) {
