@@ -75,9 +75,11 @@ func (m *Model) Groups() [][]string { return m.content.Groups() }
 // Counts returns the number of training boxes of each class, or 0 where an imported
 // file did not say.
 func (m *Model) Counts() []int {
-	counts := make([]int, len(m.content.Classes))
-	for c := range counts {
-		counts[c] = m.content.Classes[c].Boxes
+	var counts []int
+	for _, c := range m.content.Classes {
+		if !c.Hidden {
+			counts = append(counts, c.Boxes)
+		}
 	}
 	return counts
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hierdet/hdet/detector/internal/candidate"
 	"github.com/hierdet/hdet/detector/internal/cascade"
 	"github.com/hierdet/hdet/detector/internal/dpm"
 	"github.com/hierdet/hdet/imaging"
@@ -33,6 +34,9 @@ type Options struct {
 	Threshold float64
 	// Exact gives up the shortcuts that trade a little accuracy for speed.
 	Exact bool
+	// NoCache keeps a network's cells out of the cache on disk, for pictures that will not come
+	// again, such as the frames of a video.
+	NoCache bool `json:",omitempty"`
 	// Jobs is the number of goroutines that share a picture, by default one for each
 	// core. It does not change the result. For a batch, several Scanners of one job
 	// each are faster.
@@ -84,7 +88,7 @@ func (s *Scanner) DetectInto(ctx context.Context, earlier []Detection, picture *
 		}
 		return detections, err
 	}
-	found, err := s.cascade.Detect(ctx, picture, s.options.Threshold, s.options.Exact)
+	found, err := s.cascade.Detect(ctx, picture, s.options.Threshold, candidate.Mode{Thorough: s.options.Exact, Float: s.options.Exact, Once: s.options.NoCache})
 	for _, f := range found {
 		detections = s.add(detections, f.Class, f.Score, f.Box, f.Parts)
 	}
@@ -92,6 +96,9 @@ func (s *Scanner) DetectInto(ctx context.Context, earlier []Detection, picture *
 }
 
 func (s *Scanner) add(list []Detection, class int, score float64, box imaging.Box, parts []imaging.Box) []Detection {
+	if s.model.content.Classes[class].Hidden {
+		return list
+	}
 	list = slices.Grow(list, 1)[:len(list)+1]
 	d := &list[len(list)-1]
 	*d = Detection{Class: s.model.content.Classes[class].Name, Score: score, Box: box, Parts: append(d.Parts[:0], parts...)}

@@ -19,10 +19,15 @@ import (
 
 func main() {
 	out := flag.String("out", "runs/benchmarks", "folder for the trained models")
+	head := flag.String("head", "", "for network-few-voc, the file of a box head that never saw the five classes")
 	flag.Parse()
 	benchmarks := map[string]func(ctx context.Context, dir string) error{
 		"gtsdb": gtsdb, "folds": folds, "miniplaces": miniplaces, "faces": faces,
 		"voc": voc, "few-voc": fewVOC, "few-gtsdb": fewGTSDB, "phone": phone,
+		"network-voc": networkVOC, "network-few-voc": func(ctx context.Context, dir string) error { return networkFewVOC(ctx, dir, *head) },
+		"network-few-steel": networkFewSteel, "network-steel": networkOn("steel"), "network-chess": networkOn("chess"),
+		"network-cocotail": networkOn("cocotail"), "network-miniplaces": networkOn("miniplaces"),
+		"auto-gtsdb": autoOn("gtsdb", 0), "auto-chess": autoOn("chess", 0), "auto-steel": autoOn("steel", 0), "auto-voc": autoOn("voc2007", 500),
 	}
 	benchmark := benchmarks[flag.Arg(0)]
 	if benchmark == nil {

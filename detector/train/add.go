@@ -10,6 +10,8 @@ import (
 	"github.com/hierdet/hdet/detector/internal/add"
 	"github.com/hierdet/hdet/detector/internal/hog"
 	"github.com/hierdet/hdet/detector/internal/hog/extend"
+	"github.com/hierdet/hdet/detector/internal/network"
+	networkextend "github.com/hierdet/hdet/detector/internal/network/extend"
 	"github.com/hierdet/hdet/detector/internal/wire"
 	"github.com/hierdet/hdet/internal/inside"
 )
@@ -22,7 +24,13 @@ type AddOptions struct {
 	// first class beside it that the model has, or stays alone if there is none. The
 	// group of a class that it does not name is inferred.
 	Tree [][]string
-	Seed uint64
+	// OnlyNew leaves the classes that the data set does not teach out of the new model's
+	// results. They still help to tell the others from their like.
+	OnlyNew bool
+	// Unlabelled lists photos that have no labels. The classes learn the background from
+	// them, and take their surest matches there for uncertain examples.
+	Unlabelled []string
+	Seed       uint64
 	// Jobs is the number of goroutines, by default one for each core.
 	Jobs int
 	// Progress, if set, is called as the work advances, never concurrently.
@@ -37,6 +45,8 @@ type Added struct {
 	New bool `json:"new"`
 	// Siblings names the others in its group.
 	Siblings []string `json:"siblings"`
+	// Matches counts those in unlabelled photos that it learned from.
+	Matches int `json:"matches,omitempty"`
 }
 
 // AddResult is a model that has learned more.
@@ -51,17 +61,21 @@ type AddResult struct {
 // statistics that it carries. One box is enough. The given model is not changed.
 func Add(ctx context.Context, model *detector.Model, data *dataset.Dataset, options AddOptions) (*AddResult, error) {
 	content, run := model.Content(inside.Pass{}), newRun(options.Jobs, options.Seed, defaultMemory, options.Progress)
-	var extender add.Extender
+	var extender func() add.Extender
 	switch p := content.Proposer.(type) {
 	case *hog.Model:
-		extender = extend.New(p, run.Jobs, run.Seed)
+		extender = func() add.Extender { return extend.New(p, run.Jobs, run.Seed) }
+	case *network.Model:
+		extender = func() add.Extender { return networkextend.New(p) }
 	case add.Extensible:
-		extender = p.Extend()
+		extender = p.Extend
 	}
 	if extender == nil || content.Summaries == nil {
 		return nil, errors.New("classes cannot be added to a compact or an imported model: it does not carry the statistics")
 	}
-	added, err := add.Classes(ctx, run, content, extender, data, add.Options{Classes: options.Classes, Tree: options.Tree, Infer: content.Prior == string(Tree)})
+	added, err := add.Classes(ctx, run, content, extender, data, add.Options{
+		Classes: options.Classes, Tree: options.Tree, Infer: content.Prior == string(Tree), OnlyNew: options.OnlyNew, Unlabelled: options.Unlabelled,
+	})
 	if err != nil {
 		return nil, err
 	}

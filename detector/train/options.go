@@ -5,19 +5,19 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hierdet/hdet/detector/internal/checkpoint"
+	"github.com/hierdet/hdet/internal/backbone"
 )
 
 // Prior says which levels of weights the classes share.
 type Prior string
 
-// The priors. Flat and None are the baselines for Tree.
+// The priors. Flat and None are the baselines for Tree. All three weigh the same candidates.
 const (
-	// Tree sums a global, a group and a class term, and scans only groups.
+	// Tree sums a global, a group and a class term.
 	Tree Prior = "tree"
 	// Flat sums a global and a class term.
 	Flat Prior = "flat"
-	// None shares no weights.
+	// None shares no class weights.
 	None Prior = "none"
 )
 
@@ -48,6 +48,14 @@ const NoParts = -1
 
 // Options are the settings of [Train]. The zero value works.
 type Options struct {
+	// Features is "hog", the default; a network, as "dinov2", "dinov2-base" or the path of a
+	// folder; or "auto", which tries HOG and "dinov2" on a sample and keeps the better. A
+	// published network's weights are downloaded if this machine lacks them. Mirror, Turn
+	// and Parts concern HOG alone.
+	Features string
+	// Cells is the number that a network divides each photo into. By default it comes from the
+	// sizes of the boxes.
+	Cells int
 	// Prior defaults to Tree.
 	Prior Prior
 	// Tree, if set, lists groups of class names to use in place of learned ones.
@@ -63,6 +71,12 @@ type Options struct {
 	// Parts is the number of deformable parts for each view, or NoParts. By default
 	// eight are tried on objects large enough, and kept if they raise the held-out AP.
 	Parts int
+	// Unlabelled lists photos that have no labels. A first model searches them, and a second learns
+	// from its sure matches too, as uncertain examples, and from the background around those.
+	Unlabelled []string
+	// CrossValidate has a set of few photos trained three more times, each without a third of them, so
+	// that every photo counts in [Result.HeldOut].
+	CrossValidate bool
 	// Compact rounds the weights to 8 bits and leaves out what [Add] needs, for a
 	// file several times smaller.
 	Compact bool
@@ -79,6 +93,9 @@ type Options struct {
 	Jobs int
 	// Progress, if set, is called as the work advances, never concurrently.
 	Progress func(Progress)
+
+	// guessed counts the items at the end of the set whose labels a model gave.
+	guessed int
 }
 
 const (
@@ -87,18 +104,15 @@ const (
 	mostParts     = 16
 )
 
-// settings returns the options that a resumed run must share. Compact only rounds the result.
-func (o Options) settings() checkpoint.Settings {
-	return checkpoint.Settings{
-		Prior: string(o.Prior), Tree: o.Tree, Classes: o.Classes, Mirror: string(o.Mirror), Turn: string(o.Turn),
-		Parts: o.Parts, Memory: o.Memory, Seed: o.Seed,
-	}
-}
-
 // resolve fills in the defaults.
 func (o Options) resolve() (Options, error) {
 	o.Prior, o.Mirror, o.Turn, o.Memory = cmp.Or(o.Prior, Tree), cmp.Or(o.Mirror, MirrorAuto), cmp.Or(o.Turn, TurnAuto), cmp.Or(o.Memory, defaultMemory)
+	o.Features = cmp.Or(o.Features, hogFeatures)
 	switch {
+	case o.Cells < 0 || o.Cells > backbone.MaxCells:
+		return o, fmt.Errorf("%d cells are outside the limits of 1 to 16,384", o.Cells)
+	case o.Cells > 0 && o.Features == hogFeatures:
+		return o, errors.New("a number of cells is for a network, and the features are hog")
 	case o.Prior != Tree && o.Prior != Flat && o.Prior != None:
 		return o, fmt.Errorf("unknown prior %q: use tree, flat or none", o.Prior)
 	case o.Mirror != MirrorAuto && o.Mirror != MirrorAlways && o.Mirror != MirrorNever:

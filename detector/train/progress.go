@@ -1,6 +1,8 @@
 package train
 
 import (
+	"path/filepath"
+
 	"github.com/hierdet/hdet/detector/internal/job"
 	"github.com/hierdet/hdet/internal/parallel"
 )
@@ -23,4 +25,36 @@ func newRun(jobs int, seed uint64, memory int64, progress func(Progress)) *job.R
 		report = func(p job.Progress) { progress(Progress(p)) }
 	}
 	return job.New(parallel.Jobs(jobs), seed, memory, report)
+}
+
+// part returns the options of a run that is a share of the whole.
+func (o Options) part(start, share float64) Options {
+	if report := o.Progress; report != nil {
+		o.Progress = func(p Progress) {
+			p.Fraction = start + share*p.Fraction
+			report(p)
+		}
+	}
+	return o
+}
+
+// trial returns the options of a run whose model is not kept. It shows only as steps with some prefix.
+func (o Options) trial(prefix string) Options {
+	if report := o.Progress; report != nil {
+		o.Progress = func(p Progress) {
+			if p.Note == "" && p.Warning == "" {
+				p.Stage = prefix + ": " + p.Stage
+				report(p)
+			}
+		}
+	}
+	return o
+}
+
+// within returns the options of a run whose checkpoints lie in a folder of their own.
+func (o Options) within(folder string) Options {
+	if o.Checkpoints != "" {
+		o.Checkpoints = filepath.Join(o.Checkpoints, folder)
+	}
+	return o
 }

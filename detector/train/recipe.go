@@ -8,6 +8,7 @@ import (
 	"github.com/hierdet/hdet/detector/internal/calibrate"
 	"github.com/hierdet/hdet/detector/internal/cascade"
 	"github.com/hierdet/hdet/detector/internal/checkpoint"
+	"github.com/hierdet/hdet/detector/internal/classifier"
 	"github.com/hierdet/hdet/detector/internal/classify"
 	"github.com/hierdet/hdet/detector/internal/job"
 	"github.com/hierdet/hdet/detector/internal/photos"
@@ -19,40 +20,43 @@ import (
 	"github.com/hierdet/hdet/hierprior"
 )
 
-// recipe is what is fixed for a run. Only its learners know the features.
+// recipe is what is fixed for a run. Only its learner and its refiner know the features.
 type recipe struct {
 	Options
-	run     *job.Run
-	data    *dataset.Dataset
-	learner propose.Learner
-	parts   propose.PartLearner // nil if none are to be tried
+	settings checkpoint.Settings
+	run      *job.Run
+	data     *dataset.Dataset
+	shrink   int
+	learner  propose.Learner
+	// refiner is nil if no costlier features are to be tried. With mustRefine they are kept whatever they gain.
+	refiner    propose.Refiner
+	mustRefine bool
+	times      [6]float64 // by stage, for the progress
+	// learned is nil until the prior is first asked for.
+	learned *tree.Prior
 }
 
-// stage is one step of the recipe, with its usual share of the time. A checkpoint follows each.
-type stage struct {
-	weight float64
-	run    func() error
-}
-
-// stages lists them. Each hands the state's parts to a function, and puts back what that returns.
-func (r *recipe) stages(ctx context.Context, s *checkpoint.State) []stage {
-	stages := []stage{
-		{6, func() (err error) { s.Set, err = read.Photos(ctx, r.run, r.data, r.Classes); return err }},
-		{6, func() (err error) { s.Layout, err = r.layOut(ctx, s.Set); return err }},
-		{25, func() (err error) { s.Layout, err = r.learner.Fit(ctx, r.run, s.Layout); return err }},
-		{35, func() (err error) {
+// stages lists them. Each hands parts of the state to a function, and puts back what that
+// returns. A checkpoint follows each.
+func (r *recipe) stages(ctx context.Context, s *checkpoint.State) []func() error {
+	stages := []func() error{
+		func() (err error) {
+			s.Set, err = read.Photos(ctx, r.run, r.data, read.Options{Only: r.Classes, Shrink: r.shrink, Guessed: r.guessed})
+			return err
+		},
+		func() (err error) { s.Layout, err = r.layOut(ctx, s.Set); return err },
+		func() (err error) { s.Layout, err = r.learner.Fit(ctx, r.run, s.Layout); return err },
+		func() (err error) {
 			s.Candidates, err = propose.Collect(ctx, r.run, s.Layout, r.learner.CandidatesPerPhoto(s.Layout))
 			return err
-		}},
-		{28, func() (err error) {
-			blank := suppress.Limits(s.Set)
-			blank.Views = s.Proposer.Views()
-			s.Classified, err = r.classify(ctx, s.Layout, cascade.Model{Proposer: s.Proposer, Classifier: blank}, s.Candidates, "the classes", 1)
+		},
+		func() (err error) {
+			s.Classified, err = r.classify(ctx, s.Layout, nil, s.Candidates, "the classes", 1)
 			return err
-		}},
+		},
 	}
-	if r.parts != nil {
-		stages = append(stages, stage{70, func() (err error) { *s, err = r.tryParts(ctx, *s); return err }})
+	if r.refiner != nil {
+		stages = append(stages, func() (err error) { *s, err = r.refine(ctx, *s); return err })
 	}
 	return stages
 }
@@ -64,26 +68,58 @@ func (r *recipe) layOut(ctx context.Context, set *photos.Set) (propose.Layout, e
 		return propose.Layout{}, err
 	}
 	groups := hierprior.Singletons(len(set.Classes))
-	switch {
-	case r.Tree != nil:
-		groups, err = tree.Given(r.Tree, set.Names(), r.data.Name, r.data.Classes)
-	case r.Prior == Tree:
-		groups, err = tree.Learn(ctx, study.Summaries, wire.Each(study.Set.Classes, func(c photos.Class) int { return c.Training }), r.Seed)
-	}
-	if err != nil {
-		return propose.Layout{}, err
+	if !study.Separate { // whatever the prior, so that all three have the same candidates
+		if groups, err = r.groups(ctx, study.Set, study.Summaries, true); err != nil {
+			return propose.Layout{}, err
+		}
 	}
 	return study.LayOut(ctx, groups)
 }
 
-// classify gives a model's classifier its next stage. It takes samples and fits the weights to
+// groups returns the user's tree, or learns one.
+func (r *recipe) groups(ctx context.Context, set *photos.Set, summaries []tree.Summary, sharedViews bool) (hierprior.Tree, error) {
+	if r.Tree != nil {
+		return tree.Given(r.Tree, set.Names(), r.data.Name, r.data.Classes)
+	}
+	boxes := wire.Each(set.Classes, func(c photos.Class) int { return c.Training })
+	return tree.Learn(ctx, summaries, tree.Options{SharedViews: sharedViews, Boxes: boxes, Seed: r.Seed})
+}
+
+// prior returns that of the class weights. It is all that tree, flat and none differ in.
+func (r *recipe) prior(ctx context.Context, l propose.Layout) (_ *tree.Prior, err error) {
+	if r.learned != nil {
+		return r.learned, nil
+	}
+	groups := l.Set.Tree()
+	if r.Prior != Tree {
+		groups = hierprior.Singletons(len(groups))
+	} else if l.Proposer.Layouts()[0].Separate {
+		if groups, err = r.groups(ctx, l.Set, l.Summaries, false); err != nil {
+			return nil, err
+		}
+	}
+	if r.learned = tree.Measure(l.Summaries, groups); r.Prior == None {
+		r.learned.Global = 0
+	}
+	return r.learned, nil
+}
+
+// classify gives a classifier its next stage, or makes one with its first. It takes samples and fits the weights to
 // them, in rounds. The last round fits them once to everything, and several times without a
 // fold: those trials score the photos that they left out, and that calibrates the weights.
-func (r *recipe) classify(ctx context.Context, l propose.Layout, m cascade.Model, c propose.Candidates, name string, rounds int) (out checkpoint.Classified, err error) {
-	m.Classifier = m.Classifier.WithStage(m.Proposer.Layouts()[len(m.Classifier.Stages)])
+func (r *recipe) classify(ctx context.Context, l propose.Layout, before *classifier.Model, c propose.Candidates, name string, rounds int) (out checkpoint.Classified, err error) {
+	prior, err := r.prior(ctx, l)
+	if err != nil {
+		return out, err
+	}
+	if before == nil {
+		before = suppress.Limits(l.Set)
+		before.Views = l.Proposer.Views()
+	}
+	m := cascade.Model{Proposer: l.Proposer, Classifier: before.WithStage(l.Proposer.Layouts()[len(before.Stages)])}
 	share := 0.4 / float64(rounds)
 	for round := range rounds {
-		p := classify.Problem{Set: l.Set, Model: m.Classifier, Global: r.Prior != None, LeftOut: []int{photos.HeldOut}, Label: "fitting " + name, Share: share}
+		p := classify.Problem{Set: l.Set, Model: m.Classifier, Prior: prior, LeftOut: []int{photos.HeldOut}, Label: "fitting " + name, Share: share}
 		if round == rounds-1 {
 			p.LeftOut = append([]int{classify.NoFold}, classify.TrialFolds(l.Set, c)...)
 		}
@@ -108,35 +144,36 @@ func (r *recipe) classify(ctx context.Context, l propose.Layout, m cascade.Model
 	return out, nil
 }
 
-// tryParts trains a second stage, and keeps it if it pays or was asked for.
-func (r *recipe) tryParts(ctx context.Context, rigid checkpoint.State) (checkpoint.State, error) {
-	const mustGain = 1.02 // times the AP, to be worth several times the cost
-	const rounds = 3      // of placing the parts and fitting them
-	truth, optional := calibrate.Truth{Data: r.data, Set: rigid.Set}, r.Parts == 0
-	before, err := truth.Score(rigid.Detections)
+// refine trains on the refiner's features, and keeps them if they pay or were asked for.
+func (r *recipe) refine(ctx context.Context, plain checkpoint.State) (checkpoint.State, error) {
+	truth, with := calibrate.Truth{Data: r.data, Set: plain.Set}, r.refiner.Refinement()
+	before, err := truth.Score(plain.Detections)
 	if err != nil {
-		return rigid, err
+		return plain, err
 	}
-	if optional && before.MAP*mustGain > 1 {
-		r.run.Note(fmt.Sprintf("no parts: the AP on photos left out is %.3f without them", before.MAP))
-		return rigid, nil
+	if !r.mustRefine && before.MAP*with.MustGain > 1 {
+		r.run.Note(fmt.Sprintf("no %s: the AP on photos left out is %.3f without them", with.Name, before.MAP))
+		return plain, nil
 	}
-	s := rigid
-	if s.Candidates, err = propose.Sift(ctx, r.run, s.Set, s.Model(), s.Trials, s.Candidates); err != nil {
-		return rigid, err
+	s := plain
+	var first *classifier.Model
+	if s.Proposer = r.refiner.Refine(s.Set, plain.Model()); len(s.Proposer.Layouts()) > 1 {
+		first = plain.Classifier
+		if s.Candidates, err = propose.Sift(ctx, r.run, s.Set, plain.Model(), s.Trials, s.Candidates); err != nil {
+			return plain, err
+		}
 	}
-	s.Proposer = r.parts.AddParts(s.Model())
-	if s.Classified, err = r.classify(ctx, s.Layout, s.Model(), s.Candidates, "parts", rounds); err != nil {
-		return rigid, err
+	if s.Classified, err = r.classify(ctx, s.Layout, first, s.Candidates, with.Name, with.Rounds); err != nil {
+		return plain, err
 	}
 	after, err := truth.Score(s.Detections)
 	if err != nil {
-		return rigid, err
+		return plain, err
 	}
 	verb := "keeping"
-	if optional && after.MAP <= before.MAP*mustGain {
-		verb, s = "dropping", rigid
+	if !r.mustRefine && after.MAP <= before.MAP*with.MustGain {
+		verb, s = "dropping", plain
 	}
-	r.run.Note(fmt.Sprintf("%s the parts: the AP on photos left out is %.3f with them and %.3f without", verb, after.MAP, before.MAP))
+	r.run.Note(fmt.Sprintf("%s the %s: the AP on photos left out is %.3f with them and %.3f without", verb, with.Name, after.MAP, before.MAP))
 	return s, nil
 }

@@ -22,7 +22,6 @@ import (
 	"github.com/hierdet/hdet/hierprior"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/kernel"
-	"github.com/hierdet/hdet/internal/linear"
 	"github.com/hierdet/hdet/internal/task"
 	"github.com/hierdet/hdet/internal/tensors"
 	"github.com/hierdet/hdet/internal/toy"
@@ -85,7 +84,7 @@ type boardScanner struct {
 	picture *imaging.Image
 }
 
-func (s *boardScanner) Open(_ context.Context, picture *imaging.Mipmap, _ bool) error {
+func (s *boardScanner) Open(_ context.Context, picture *imaging.Mipmap, _ candidate.Mode) error {
 	s.picture = picture.Image()
 	return nil
 }
@@ -139,12 +138,12 @@ func (e *boardExtender) Proposer() candidate.Proposer                  { return 
 func (e *boardExtender) Study([]*dataset.Item, int, float64) add.Study { return e }
 func (e *boardExtender) Summary() (tree.Summary, error)                { return summary(e.colours), nil }
 
-func (e *boardExtender) Join(context.Context, add.Place) (linear.Map, error) {
-	return linear.Map{}, nil
+func (e *boardExtender) Join(context.Context, add.Place) (add.Own, error) {
+	return add.Own{}, nil
 }
 
-func (e *boardExtender) Look(_ context.Context, _ int, picture *imaging.Mipmap, examples []add.Example) error {
-	e.colours = wire.Each(examples, func(x add.Example) []uint8 { return colourAt(picture.Image(), x.Box) })
+func (e *boardExtender) Look(_ context.Context, _ int, seen add.Seen, examples []add.Example) error {
+	e.colours = wire.Each(examples, func(x add.Example) []uint8 { return colourAt(seen.Picture.Image(), x.Box) })
 	return nil
 }
 

@@ -33,13 +33,21 @@ func storedSet(t *testing.T, dir string) *dataset.Dataset {
 	return d
 }
 
-func TestVersion1CheckpointsResume(t *testing.T) {
+func TestStoredCheckpointsResume(t *testing.T) {
+	for _, folder := range []string{"training-checkpoint-v1", "training-checkpoint-v2"} {
+		t.Run(folder, func(t *testing.T) { expectResumed(t, folder) })
+	}
+}
+
+// expectResumed takes up a run that was stopped while it gathered samples.
+func expectResumed(t *testing.T, folder string) {
 	options := train.Options{Classes: []string{"wedge"}, Jobs: 1, Resume: true}
-	key := toy.Stored("training-checkpoint-v1/key.hdet", func(path string) error {
+	key := toy.Stored(folder+"/key.hdet", func(path string) error {
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
 		options := options
-		options.Checkpoints, options.Progress = filepath.Dir(path), func(p train.Progress) {
+		t.Chdir(filepath.Dir(filepath.Dir(path))) // so that the files name no folder above
+		options.Checkpoints, options.Progress = folder, func(p train.Progress) {
 			if strings.Contains(p.Stage, "gathering") && p.Done > 0 {
 				stop()
 			}

@@ -208,7 +208,7 @@ func TestOnePhotoIsEnough(t *testing.T) {
 	d := toySet(t)
 	d.Items = d.Items[3:4]
 	result := mustTrain(t, d, train.Options{})
-	if result.HeldOut != nil || len(result.Warnings) != 1 {
+	if result.HeldOut != nil || len(result.Warnings) != 2 {
 		t.Errorf("held out: %v, warnings: %q", result.HeldOut, result.Warnings)
 	}
 	expectFound(t, result.Model, dataset.Object{Class: discAcross, Box: toyBox(discAcross, 90, 50, d.Items[0].Objects[0].Box.W)})

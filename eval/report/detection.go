@@ -25,6 +25,8 @@ type Run struct {
 	// Classes[i] had Counts[i] training boxes.
 	Classes []string
 	Counts  []int
+	// Borrows[i] is a phrase on what Classes[i] owes to the others, or "".
+	Borrows []string
 	// Groups is the detector's tree, and Templates returns pictures of a group's templates.
 	Groups    [][]string
 	Templates func(group int) []*imaging.Image

@@ -290,6 +290,11 @@ func (e *Evaluation) tree(run int) webpage.Gallery {
 	for c := range min(len(r.Classes), len(r.Counts)) {
 		trained[r.Classes[c]] = " (" + textfile.Count(r.Counts[c], "box") + ")"
 	}
+	for c, phrase := range r.Borrows[:min(len(r.Classes), len(r.Borrows))] {
+		if phrase != "" {
+			aps[r.Classes[c]] += "; " + phrase
+		}
+	}
 	for i, group := range r.Groups {
 		card := webpage.Card{Title: fmt.Sprintf("Group %d", i+1)}
 		if r.Templates != nil {

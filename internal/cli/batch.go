@@ -7,27 +7,11 @@ import (
 
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/detector"
-	"github.com/hierdet/hdet/detector/pretrained"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/parallel"
 	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/task"
 )
-
-func loadModel(path string) (*detector.Model, error) {
-	if path == "" {
-		return nil, usagef("name a model with --model; `hdet train` and `hdet demo` write one")
-	}
-	return detector.Load(modelIn(path))
-}
-
-func (a *app) modelOrBuiltIn(path string) (*detector.Model, error) {
-	if path != "" {
-		return loadModel(path)
-	}
-	a.report.note("using the built-in model of PASCAL VOC's 20 classes; name your own with --model")
-	return pretrained.VOC2007()
-}
 
 // A batch runs a model over many pictures.
 type batch struct {

@@ -141,7 +141,7 @@ func (a *app) demoRun(ctx context.Context, training, test *dataset.Dataset, prio
 		return r, err
 	}
 	var err error
-	if r.model, err = loadModel(r.Model); err != nil {
+	if r.model, err = readModel(r.Model); err != nil {
 		return r, err
 	}
 	r.found, _, err = a.detectWeakly(ctx, test, r.model, false)

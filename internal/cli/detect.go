@@ -26,6 +26,7 @@ const exactUsage = "give up the shortcuts that trade a little accuracy for speed
 type detectFlags struct {
 	data              dataFlags
 	runner            runnerFlags
+	network           networkFlag
 	model, out, draw  string
 	format            oneOf
 	threshold         probability
@@ -57,19 +58,20 @@ func (a *app) detectCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	f.data.register(flags, "test")
-	flags.StringVar(&f.model, "model", "", "the model `M`: its file, or its run folder (default the built-in one, of PASCAL VOC's 20 classes)")
+	flags.StringVar(&f.model, "model", "", "the model `M`: its file, its run folder, or everyday (default the built-in one on HOG, of PASCAL VOC's 20 classes)")
 	flags.Var(&f.format, "format", "a line of JSON for each picture, COCO's list of results, or labels for a labelling tool")
 	flags.StringVar(&f.out, "out", "", "write the results to `PATH` in place of stdout; a folder for yolo and voc")
 	flags.BoolVar(&f.labelsOnly, "labels-only", false, labelsOnlyUsage)
 	flags.Var(&f.threshold, "threshold", "the least score to report (default the model's suggestion)")
 	flags.StringVar(&f.draw, "draw", "", "also write each picture or video, with its boxes, into `DIR`")
 	flags.BoolVar(&f.exact, "exact", false, exactUsage)
+	f.network.register(flags)
 	f.runner.registerWithFolder(flags)
 	return cmd
 }
 
 func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error {
-	model, err := a.modelOrBuiltIn(f.model)
+	model, err := a.modelOrBuiltIn(ctx, f.model, f.network)
 	if err != nil {
 		return err
 	}
@@ -112,7 +114,7 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 	if len(videos) > 0 {
 		return a.writeOut(f.out, func(w io.Writer) error { return a.writeLines(ctx, b, d, videos, w) })
 	}
-	words := append([]string{"detect", f.model, d.Path, d.Split, f.out, f.draw, f.format.value, fmt.Sprint(b.scan)}, paths...)
+	words := append([]string{"detect", f.model, d.Path, d.Split, f.out, f.draw, f.format.value, fmt.Sprintf("{%v %v 0}", b.scan.Threshold, f.exact)}, paths...)
 	return a.onSharedRunner(ctx, &f.runner, words, func(ctx context.Context) error { return a.writeDetections(ctx, f, b, d, labels) })
 }
 

@@ -62,7 +62,7 @@ func (a *app) detectInVideos(ctx context.Context, b batch, videos []videoJob, w 
 	if _, set := os.LookupEnv("OPENCV_FFMPEG_LOGLEVEL"); !set {
 		_ = os.Setenv("OPENCV_FFMPEG_LOGLEVEL", "-8") // quiet: its lines name no file, and break the progress bar
 	}
-	b.scan.Jobs = a.jobs
+	b.scan.Jobs, b.scan.NoCache = a.jobs, true
 	for _, job := range videos {
 		reader, err := video.Open(job.source)
 		if err != nil {

@@ -26,6 +26,7 @@ type evalFlags struct {
 	data                          dataFlags
 	runner                        runnerFlags
 	sources                       []*source
+	network                       networkFlag
 	out                           string
 	protocol, intervals           oneOf
 	threshold                     probability
@@ -55,7 +56,7 @@ func (a *app) evalCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	f.data.register(flags, "test")
-	flags.Var(sourceFlag{&f.sources, true}, "model", "a model `M`: its file, or its run folder")
+	flags.Var(sourceFlag{&f.sources, true}, "model", "a model `M`: its file, its run folder, or everyday")
 	flags.Var(sourceFlag{&f.sources, false}, "results", "a `FILE` of COCO results")
 	flags.StringVar(&f.out, "out", "", "also write report.html, plots, metrics and predictions into `DIR`")
 	flags.Var(&f.protocol, "protocol", "VOC's area under the curve, its mean at 11 points, or COCO's twelve figures")
@@ -64,6 +65,7 @@ func (a *app) evalCommand() *cobra.Command {
 	flags.BoolVar(&f.exact, "exact", false, exactUsage)
 	flags.BoolVar(&f.knownOnly, "known-only", false, "leave out classes that a model lacks, which otherwise score 0")
 	flags.BoolVar(&f.skipUnknown, "skip-unknown", false, "leave out results whose picture or class is not in the set")
+	f.network.register(flags)
 	f.runner.registerWithFolder(flags)
 	return cmd
 }
@@ -72,7 +74,7 @@ func (a *app) eval(ctx context.Context, f *evalFlags) error {
 	if f.data.name == "" {
 		return usagef("name a data set with --dataset")
 	}
-	if err := f.loadModels(); err != nil {
+	if err := a.loadModels(ctx, f); err != nil {
 		return err
 	}
 	d, err := a.openData(ctx, &f.data)

@@ -12,6 +12,7 @@ import (
 	"github.com/hierdet/hdet/eval"
 	"github.com/hierdet/hdet/eval/report"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/inside"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -36,14 +37,14 @@ func (s sourceFlag) Set(path string) error {
 	return nil
 }
 
-func (f *evalFlags) loadModels() (err error) {
+func (a *app) loadModels(ctx context.Context, f *evalFlags) (err error) {
 	if len(f.sources) == 0 {
 		f.sources = []*source{{isModel: true}}
 	}
 	f.data.picturesOptional = true
 	for _, s := range f.sources {
 		if s.isModel {
-			if s.model, err = loadModel(s.path); err != nil {
+			if s.model, err = a.loadModel(ctx, s.path, f.network); err != nil {
 				return err
 			}
 			f.data.picturesOptional = false
@@ -76,8 +77,12 @@ func runNames(sources []*source) []string {
 }
 
 func modelRun(name string, m *detector.Model, found [][]eval.Detection) report.Run {
+	var borrows []string
+	for _, c := range m.Content(inside.Pass{}).Borrowings() {
+		borrows = append(borrows, c.String())
+	}
 	return report.Run{
-		Name: name, Found: found, Threshold: new(m.Threshold()), Classes: m.Classes(), Counts: m.Counts(), Groups: m.Groups(),
+		Name: name, Found: found, Threshold: new(m.Threshold()), Classes: m.Classes(), Counts: m.Counts(), Groups: m.Groups(), Borrows: borrows,
 		Templates: func(group int) (pictures []*imaging.Image) {
 			for _, view := range m.Templates(group) {
 				pictures = append(pictures, view[0])

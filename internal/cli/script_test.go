@@ -16,6 +16,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/backbone"
+	"github.com/hierdet/hdet/internal/hub"
 	"github.com/hierdet/hdet/internal/toy"
 	"github.com/hierdet/hdet/internal/toy/toynet"
 )
@@ -42,6 +44,7 @@ func TestMain(m *testing.M) {
 //	network DIR           write a tiny network with random weights; $SCENE is a picture of 7 x 10 of its cells
 //	manual PAGE [SKIP]    run the commands of a page of the manual, but for those that match SKIP
 //	[mounts]              holds if this user can mount a file system in a namespace
+//	[weights]             holds if DINOv2-small is on this machine; $WEIGHTS is the hub's cache
 //	[slow]                holds if the tests were given -slow
 //	[cluster]             holds if they were given -cluster; SLURM_CONF is then passed on
 //	[opencv]              holds in the build with OpenCV
@@ -53,6 +56,8 @@ func TestScripts(t *testing.T) {
 		RequireUniqueNames:  true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("SLURM_CONF", os.Getenv("SLURM_CONF"))
+			env.Setenv("WEIGHTS", hub.FromEnvironment().Cache)
+			env.Setenv("TOYS", filepath.Join(checkout, "testdata", "toy-scene.png"))
 			env.Setenv("SCENE", filepath.Join(checkout, "internal", "backbone", "testdata", "scene.png"))
 			return nil
 		},
@@ -70,6 +75,9 @@ func TestScripts(t *testing.T) {
 		},
 		Condition: func(name string) (bool, error) {
 			switch name {
+			case "weights":
+				_, err := backbone.Open(t.Context(), "dinov2", backbone.Options{NoCache: true})
+				return err == nil || os.Getenv("HDET_NEED_WEIGHTS") != "", nil
 			case "slow":
 				return *slow, nil
 			case "mounts":

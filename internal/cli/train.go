@@ -14,6 +14,7 @@ import (
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/detector/train"
 	"github.com/hierdet/hdet/eval"
+	"github.com/hierdet/hdet/internal/backbone"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -21,10 +22,12 @@ func init() { register((*app).trainCommand) }
 
 type trainFlags struct {
 	data                dataFlags
-	out, tree           string
+	out, tree, features string
+	cells               int
 	prior, mirror, turn oneOf
 	parts               partCount
 	runner              runnerFlags
+	unlabelled          unlabelledFlag
 	compact             bool
 	classes             []string
 	maxClasses          int
@@ -38,23 +41,26 @@ func (a *app) trainCommand() *cobra.Command {
 		Short: "Train one detector for all classes of a data set",
 		Long: "Train one detector for all classes of a data set, and write RUN/model.hdet.\n" +
 			"Template shapes, scales and the tree of classes are chosen from the data.",
-		Example: "  hdet train --dataset photos --out run\n  hdet train --dataset sun --root ~/data --runner slurm --slurm-partition short",
+		Example: "  hdet train --dataset photos --out run\n  hdet train --dataset photos --features dinov2\n  hdet train --dataset sun --root ~/data --runner slurm --slurm-partition short",
 		Args:    noArguments,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.train(cmd, &f) },
 	}
 	flags := cmd.Flags()
 	f.data.register(flags, "train")
 	flags.StringVar(&f.out, "out", "", "the `RUN` folder (default runs/NAME, after the data set)")
+	flags.StringVar(&f.features, "features", "hog", "the features `F`: hog; a network ("+strings.Join(backbone.Names(), ", ")+", or its folder), which is downloaded; or auto, to try hog and dinov2")
+	flags.IntVar(&f.cells, "cells", 0, "divide each photo into `N` cells for the network (default by the sizes of the boxes)")
 	flags.Var(&f.prior, "prior", "what classes share: their group's weights, one set for all, or nothing")
 	flags.StringVar(&f.tree, "tree", "", "a YAML or JSON `FILE` of your own groups, in place of learned ones")
 	flags.StringSliceVar(&f.classes, "classes", nil, "train only the classes `a,b`")
 	flags.IntVar(&f.maxClasses, "max-classes", 0, "train only the `N` classes with the most boxes, unless --classes is given")
-	flags.Var(&f.mirror, "mirror", "whether an object's mirror image is of the same class")
-	flags.Var(&f.turn, "turn", "whether to learn from turned and tilted copies of the photos too")
-	flags.Var(&f.parts, "parts", "the number of deformable parts, or auto to keep 8 if they pay")
+	flags.Var(&f.mirror, "mirror", "for hog, whether an object's mirror image is of the same class")
+	flags.Var(&f.turn, "turn", "for hog, whether to learn from turned and tilted copies of the photos too")
+	flags.Var(&f.parts, "parts", "for hog, the number of deformable parts, or auto to keep 8 if they pay")
 	flags.BoolVar(&f.compact, "compact", false, "write a much smaller model, to which classes cannot be added")
 	flags.BoolVar(&f.runner.resume, "resume", false, "go on from the checkpoints in the run folder")
 	flags.Var(&f.memory, "memory", "the memory budget")
+	f.unlabelled.register(flags)
 	f.runner.register(flags)
 	return cmd
 }
@@ -63,9 +69,13 @@ func (a *app) trainOptions(f *trainFlags) (train.Options, error) {
 	opts := train.Options{
 		Prior: train.Prior(f.prior.value), Mirror: train.Mirror(f.mirror.value), Classes: classNames(f.classes),
 		Turn: train.Turn(f.turn.value), Parts: int(f.parts), Compact: f.compact, Resume: f.runner.resume,
-		Memory: int64(f.memory), Seed: a.seed, Jobs: a.jobs,
+		Features: f.features, Cells: f.cells, Memory: int64(f.memory), CrossValidate: true, Seed: a.seed, Jobs: a.jobs,
 	}
 	switch {
+	case f.cells < 0 || f.cells > backbone.MaxCells:
+		return opts, usagef("--cells is outside the limits of 1 to 16,384")
+	case f.cells > 0 && f.features == "hog":
+		return opts, usagef("--cells is for a network; give --features dinov2 or auto")
 	case f.maxClasses < 0:
 		return opts, usagef("--max-classes cannot be negative")
 	case f.memory < leastMemory:
@@ -83,6 +93,7 @@ func (a *app) trainOptions(f *trainFlags) (train.Options, error) {
 // trainSummary is the JSON of `hdet train`.
 type trainSummary struct {
 	Model     string       `json:"model"`
+	Features  string       `json:"features"`
 	Classes   []string     `json:"classes"`
 	Groups    [][]string   `json:"groups"`
 	Threshold float64      `json:"threshold"`
@@ -101,12 +112,23 @@ func (a *app) train(cmd *cobra.Command, f *trainFlags) (err error) {
 	if err != nil {
 		return err
 	}
+	if opts.Unlabelled, err = a.unlabelledPhotos(cmd.Context(), f.unlabelled); err != nil {
+		return err
+	}
 	out := cmp.Or(f.out, filepath.Join("runs", withoutExt(d.Name)))
 	if f.out == "" && within(out, d.Path) {
 		return usagef("the run folder %s would lie inside the data set; name another with --out", out)
 	}
 	if err := cmp.Or(checkOutside(out, d.Path), a.checkRunFree(out, f.runner.resume)); err != nil {
 		return err
+	}
+	if network := f.features; network != "hog" {
+		if network == "auto" {
+			network = "dinov2"
+		}
+		if _, err := a.openBackbone(cmd.Context(), network, backbone.Options{Download: true}); err != nil {
+			return err
+		}
 	}
 	config, err := resolvedConfig(cmd)
 	if err != nil {
@@ -137,7 +159,7 @@ func (a *app) train(cmd *cobra.Command, f *trainFlags) (err error) {
 	}
 	m := result.Model
 	summary := trainSummary{
-		Model: run.modelPath(), Classes: m.Classes(), Groups: m.Groups(), Threshold: m.Threshold(),
+		Model: run.modelPath(), Features: m.Features(), Classes: m.Classes(), Groups: m.Groups(), Threshold: m.Threshold(),
 		HeldOut: result.HeldOut, Seconds: time.Since(start).Seconds(), Warnings: append([]string{}, result.Warnings...),
 	}
 	a.report.log.Info("done", "summary", summary)
@@ -210,8 +232,12 @@ func describeTraining(s trainSummary, result *train.Result) string {
 	if s.HeldOut == nil {
 		out.WriteString("held-out AP: not measured, as there are too few images; run `hdet eval` on others\n")
 	} else {
-		fmt.Fprintf(&out, "held-out mean AP (%s, IoU 0.5): %.3f over %s in %s\n", s.HeldOut.Protocol, s.HeldOut.MAP,
+		fmt.Fprintf(&out, "held-out mean AP (%s, IoU 0.5): %.3f over %s in %s", s.HeldOut.Protocol, s.HeldOut.MAP,
 			textfile.Count(len(s.HeldOut.Classes), "class"), textfile.Count(result.HeldOutImages, "image"))
+		if result.CrossValidated {
+			out.WriteString(", by cross-validation")
+		}
+		fmt.Fprintf(&out, "\n95%% interval: %s\n", s.HeldOut.Interval)
 	}
 	fmt.Fprintf(&out, "suggested threshold: %.2f\nmodel: %s\n", s.Threshold, textfile.Printable(s.Model))
 	return out.String()

@@ -16,6 +16,7 @@ var detectors = []subject{
 	{name: "detector-v1", ask: askDetectorFile},
 	{name: "detector-v1-compact-parts", ask: askDetectorFile},
 	{name: "detector-v1-imported", ask: askDetectorFile},
+	{name: "detector-v2-network", ask: askOnNetwork, write: writeOnNetwork},
 	{name: builtIn, ask: func(t *testing.T, a *answers, _ string) { askDetector(t, a, toy.Must(pretrained.VOC2007())) }},
 }
 

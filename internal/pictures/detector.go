@@ -29,7 +29,11 @@ func Detector(m *detector.Model, dir string) error {
 	}
 	const trunk = sheetMargin + 6
 	tree.indent += 28
-	tree.text(textfile.Count(len(boxes), "class") + " with their training boxes, and the templates that each group shares")
+	shown, rows := "the templates that each group shares", "A row for each view: the scanned template, then its finer weights and parts"
+	if m.Features() != "hog" {
+		shown, rows = "where in its box each one's best cells lie", "A row for each class: the brighter a place in its box, the more the cells there look like the class"
+	}
+	tree.text(textfile.Count(len(boxes), "class") + " with their training boxes, and " + shown)
 	top := tree.at.Y
 	for g, group := range m.Groups() {
 		title := []string{fmt.Sprintf("Group %d:", g+1)}
@@ -48,7 +52,7 @@ func Detector(m *detector.Model, dir string) error {
 			return err
 		}
 		detail.text(title...)
-		detail.text("A row for each view: the scanned template, then its finer weights and parts")
+		detail.text(rows)
 		for _, view := range m.Templates(g) {
 			tree.picture(view[0])
 			for _, p := range view {

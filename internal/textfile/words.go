@@ -51,7 +51,7 @@ func Printable(text string) string {
 func Count(n int, noun string) string {
 	switch {
 	case n == 1:
-	case strings.HasSuffix(noun, "s") || strings.HasSuffix(noun, "x"):
+	case strings.HasSuffix(noun, "s") || strings.HasSuffix(noun, "x") || strings.HasSuffix(noun, "ch"):
 		noun += "es"
 	default:
 		noun += "s"

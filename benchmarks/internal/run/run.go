@@ -83,6 +83,11 @@ func Scan(ctx context.Context, model *detector.Model, items []dataset.Item, exac
 // DetectAll is [Detect] for several variants of one trained model, which share what work they
 // can. It keeps the detections of the given classes.
 func DetectAll(ctx context.Context, models []*detector.Model, data *dataset.Dataset, classes []string) ([][][]eval.Detection, error) {
+	return DetectEach(ctx, models, data, func(_ int, class string) bool { return slices.Contains(classes, class) })
+}
+
+// DetectEach is [DetectAll] with a choice of classes for each model.
+func DetectEach(ctx context.Context, models []*detector.Model, data *dataset.Dataset, keep func(model int, class string) bool) ([][][]eval.Detection, error) {
 	found, names := make([][][]eval.Detection, len(models)), make([][]string, len(models))
 	for k, m := range models {
 		found[k], names[k] = make([][]eval.Detection, len(data.Items)), m.Content(inside.Pass{}).Names()
@@ -104,7 +109,7 @@ func DetectAll(ctx context.Context, models []*detector.Model, data *dataset.Data
 			}
 			for k, all := range byModel {
 				for _, f := range all {
-					if name := names[k][f.Class]; slices.Contains(classes, name) {
+					if name := names[k][f.Class]; keep(k, name) {
 						found[k][i] = append(found[k][i], eval.Detection{Class: name, Score: f.Score, Box: f.Box})
 					}
 				}

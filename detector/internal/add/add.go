@@ -7,10 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/detector/internal/classifier"
@@ -18,7 +15,7 @@ import (
 	"github.com/hierdet/hdet/detector/internal/job"
 	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/detector/internal/suppress"
-	"github.com/hierdet/hdet/detector/internal/tree"
+	"github.com/hierdet/hdet/detector/internal/wire"
 	"github.com/hierdet/hdet/internal/linear"
 )
 
@@ -28,6 +25,10 @@ type Options struct {
 	Tree    [][]string
 	// Infer is set if a class that Tree does not name may join a group.
 	Infer bool
+	// OnlyNew hides the classes that the data set does not teach.
+	OnlyNew bool
+	// Unlabelled lists photos to learn the background from, and the sure matches.
+	Unlabelled []string
 }
 
 // Added tells what became of one class.
@@ -36,6 +37,7 @@ type Added struct {
 	Boxes    int
 	New      bool
 	Siblings []string
+	Matches  int
 }
 
 // Result is a model that has learned more, and an error for each photo that was left out.
@@ -52,20 +54,34 @@ type adder struct {
 	extender Extender
 }
 
-// Classes learns those of a data set. The extender must be that of the model's proposer.
+// Classes learns those of a data set. extend must return a new extender of the model's proposer.
 // The given model is not changed.
-func Classes(ctx context.Context, run *job.Run, model *stored.Detector, e Extender, data *dataset.Dataset, o Options) (Result, error) {
+func Classes(ctx context.Context, run *job.Run, model *stored.Detector, extend func() Extender, data *dataset.Dataset, o Options) (Result, error) {
+	learn := func(share float64, guesses map[string][]guess) (Result, error) {
+		run.Enter(share)
+		return learnAll(ctx, run, model, extend(), data, o, guesses)
+	}
+	if len(o.Unlabelled) == 0 {
+		return learn(1, nil)
+	}
+	return selfTrain(ctx, run, o.Unlabelled, learn)
+}
+
+// learnAll learns each class from its boxes and from its guesses.
+func learnAll(ctx context.Context, run *job.Run, model *stored.Detector, e Extender, data *dataset.Dataset, o Options, guesses map[string][]guess) (Result, error) {
 	a := &adder{model.Clone(), o, e}
-	a.Proposer = e.Proposer()
+	a.Proposer, a.Tree = e.Proposer(), slices.Clone(model.PriorTree())
 	classes, err := a.classesToAdd(data)
 	if err != nil {
 		return Result{}, err
 	}
+	for c := range a.Classes {
+		a.Classes[c].Hidden = a.Classes[c].Hidden || o.OnlyNew
+	}
 	result := Result{Model: a.Detector}
-	run.Enter(1)
 	run.Begin("adding classes", len(classes), 1)
 	for _, c := range classes {
-		class, err := a.study(ctx, run, data, c)
+		class, err := a.study(ctx, run, data, c, guesses[data.Classes[c]])
 		if err != nil {
 			return Result{}, err
 		}
@@ -74,16 +90,16 @@ func Classes(ctx context.Context, run *job.Run, model *stored.Detector, e Extend
 				result.Unreadable = append(result.Unreadable, failure)
 			}
 		}
-		result.Added = append(result.Added, Added{Class: class.name, Boxes: len(class.examples), New: a.groupOf(class.name) < 0})
+		result.Added = append(result.Added, Added{Class: class.name, Boxes: class.boxes, Matches: class.matches, New: a.Class(class.name) < 0})
 		if err := a.learn(ctx, class); err != nil {
 			return Result{}, fmt.Errorf("adding %q: %w", class.name, err)
 		}
 		run.Advance(1)
 	}
-	groups := a.Groups()
 	for i := range result.Added {
 		added := &result.Added[i]
-		added.Siblings = slices.DeleteFunc(slices.Clone(groups[a.groupOf(added.Class)]), func(name string) bool { return name == added.Class })
+		group := wire.Each(a.Tree.Groups()[a.Tree[a.Class(added.Class)]], func(c int) string { return a.Classes[c].Name })
+		added.Siblings = slices.DeleteFunc(group, func(name string) bool { return name == added.Class })
 	}
 	return result, nil
 }
@@ -96,7 +112,7 @@ func (a *adder) classesToAdd(data *dataset.Dataset) (classes []int, _ error) {
 		}
 	}
 	for _, name := range slices.Concat(a.options.Tree...) {
-		if !slices.Contains(data.Classes, name) && a.groupOf(name) < 0 {
+		if !slices.Contains(data.Classes, name) && a.Class(name) < 0 {
 			return nil, fmt.Errorf("the tree names the class %q, which neither the model nor %s has", name, data.Name)
 		}
 	}
@@ -111,89 +127,68 @@ func (a *adder) classesToAdd(data *dataset.Dataset) (classes []int, _ error) {
 	return classes, nil
 }
 
-// groupOf returns the group of a class, or -1 if the model lacks it.
-func (a *adder) groupOf(name string) int {
-	c := slices.Index(a.Names(), name)
-	return slices.IndexFunc(a.Classifier.Groups, func(g classifier.Group) bool { return slices.Contains(g.Classes, c) })
+// viewsOf returns the group whose views find a class.
+func (a *adder) viewsOf(class int) int {
+	return slices.IndexFunc(a.Classifier.Groups, func(g classifier.Group) bool { return slices.Contains(g.Classes, class) })
 }
+
+func (a *adder) separate() bool { return a.Classifier.Stages[0].Layout.Separate }
 
 func (a *adder) learn(ctx context.Context, class *class) error {
 	if len(class.summary.Mean) != len(a.Summaries[0].Mean) {
 		return errors.New("the model's statistics are not those of its features")
 	}
 	a.Fingerprints = append(a.Fingerprints, class.fingerprints...)
-	m, c, g := a.Classifier, slices.Index(a.Names(), class.name), a.groupOf(class.name)
+	m, c := a.Classifier, a.Class(class.name)
+	var lent []float32
 	if c < 0 {
-		c, g = len(a.Classes), a.enrol(class, a.chooseGroup(class))
+		c = len(a.Classes)
+		placed := a.place(class)
+		a.enrol(class, placed.sibling)
+		lent = placed.lent
 	}
-	a.Classes[c].Boxes += len(class.examples)
-	mean := classifier.ClassMean{Mean: class.meanFeatures(m.Views, g, a.Classes[c].Mirrored), Photos: len(class.fingerprints)}
-	if err := classify.Observe(m, &a.Statistics, c, g, mean); err != nil {
-		return err
-	}
-	return a.addViews(ctx, class, Place{Class: c, Group: g, Mirrored: a.allMirrored(g)})
-}
-
-// alone stands for the group that does not exist yet.
-const alone = -1
-
-// chooseGroup weighs what the descriptors say for each group with how readily its
-// weights take the boxes for their own, allowing for how common the group is.
-func (a *adder) chooseGroup(class *class) int {
-	for _, names := range a.options.Tree {
-		if slices.Contains(names, class.name) {
-			for _, name := range names {
-				if g := a.groupOf(name); g >= 0 {
-					return g
-				}
-			}
-			return alone
+	g := a.viewsOf(c)
+	a.Classes[c].Boxes, a.Classes[c].Hidden = a.Classes[c].Boxes+class.boxes, false
+	if !a.separate() {
+		mean := classifier.ClassMean{Mean: class.meanFeatures(m.Views, g, a.Classes[c].Mirrored), Photos: int(class.photos)}
+		if err := classify.Observe(m, &a.Statistics, c, g, mean); err != nil {
+			return err
 		}
 	}
-	if !a.options.Infer {
-		return alone
-	}
-	d, groups := tree.Directions(append(slices.Clone(a.Summaries), class.summary)), a.Classifier.Groups
-	boxes := make([]float64, len(groups))
-	for g, group := range groups {
-		for _, c := range group.Classes {
-			boxes[g] += float64(max(a.Classes[c].Boxes, 1))
-		}
-	}
-	best, most, usual := alone, 0.0, stat.Mean(boxes, nil)
-	for g, group := range groups {
-		gain := d.Evidence(append(slices.Clone(group.Classes), len(a.Summaries))) - d.Evidence(group.Classes)
-		score := tuning.evidenceWeight*gain + math.Log(float64(len(group.Classes))) + class.byGroup[g] - math.Log(boxes[g]/usual)/2 - tuning.strangerLogOdds
-		if score > most {
-			best, most = g, score
-		}
-	}
-	return best
+	return a.addViews(ctx, class, Place{Class: c, Group: g, Mirrored: a.allMirrored(g), Lent: lent})
 }
 
 func (a *adder) allMirrored(group int) bool {
 	return !slices.ContainsFunc(a.Classifier.Groups[group].Classes, func(c int) bool { return !a.Classes[c].Mirrored })
 }
 
-// enrol makes room for a new class in a group, and returns that group.
-func (a *adder) enrol(class *class, g int) int {
+// enrol makes room for a new class beside a sibling, or alone.
+func (a *adder) enrol(class *class, sibling int) {
 	m, c, s := a.Classifier, len(a.Classes), class.summary
 	// Few boxes cannot show whether a class is handed, so it then follows the model's others.
 	mirrored := s.Count > 1 && !s.Handed ||
 		s.Count <= tuning.fewBoxes && !slices.ContainsFunc(a.Classes, func(c stored.Class) bool { return !c.Mirrored })
-	if g == alone {
-		g = len(m.Groups)
+	if sibling == alone {
+		a.Tree = append(a.Tree, slices.Max(a.Tree)+1)
+	} else {
+		a.Tree = append(a.Tree, a.Tree[sibling])
+	}
+	if sibling == alone || a.separate() {
 		m.Groups = append(m.Groups, suppress.Strictest())
-		m.Groups[g].Classes = []int{c}
-		spread := a.Statistics.Groups[slices.Index(class.byGroup, slices.Max(class.byGroup))] // its siblings to come may vary as these do
-		spread.Centre = class.meanFeatures(m.Views, g, mirrored)
-		a.Statistics.Groups, a.Statistics.Classes = append(a.Statistics.Groups, spread), append(a.Statistics.Classes, classifier.ClassMean{Mean: spread.Centre})
+		m.Groups[len(m.Groups)-1].Classes = []int{c}
 		for k := range m.Stages {
 			m.Stages[k].Groups = append(m.Stages[k].Groups, classifier.GroupWeights{})
 		}
-	} else {
-		mirrored = a.allMirrored(g)
-		classify.AddSibling(m, &a.Statistics, g)
+	}
+	switch {
+	case a.separate():
+	case sibling == alone:
+		spread := a.Statistics.Groups[slices.Index(class.byGroup, slices.Max(class.byGroup))] // its siblings to come may vary as these do
+		spread.Centre = class.meanFeatures(m.Views, len(m.Groups)-1, mirrored)
+		a.Statistics.Groups, a.Statistics.Classes = append(a.Statistics.Groups, spread), append(a.Statistics.Classes, classifier.ClassMean{Mean: spread.Centre})
+	default:
+		mirrored = a.allMirrored(a.viewsOf(sibling))
+		classify.AddSibling(m, &a.Statistics, a.viewsOf(sibling))
 	}
 	a.Classes, a.Summaries = append(a.Classes, stored.Class{Name: class.name, Mirrored: mirrored}), append(a.Summaries, s)
 	if old := m.Context; len(old.Bias) > 0 {
@@ -203,5 +198,4 @@ func (a *adder) enrol(class *class, g int) int {
 			m.Context.Bias[k] = old.Bias[k]
 		}
 	}
-	return g
 }

@@ -3,6 +3,7 @@ package add
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -28,6 +29,9 @@ type class struct {
 	failures     []error
 	examples     []Example
 	summary      tree.Summary
+	// boxes counts the labelled examples, and matches the others. photos is what all are worth together.
+	boxes, matches int
+	photos         float64
 	// byGroup holds the mean log-odds that each group gives to the boxes.
 	byGroup []float64
 }
@@ -42,7 +46,7 @@ func usableBoxes(item *dataset.Item, class int) (boxes []imaging.Box) {
 }
 
 // study looks at the boxes of one of a data set's classes.
-func (a *adder) study(ctx context.Context, run *job.Run, data *dataset.Dataset, number int) (*class, error) {
+func (a *adder) study(ctx context.Context, run *job.Run, data *dataset.Dataset, number int, unlabelled []guess) (*class, error) {
 	var items []*dataset.Item
 	var aspects []float64
 	for i := range data.Items {
@@ -54,8 +58,12 @@ func (a *adder) study(ctx context.Context, run *job.Run, data *dataset.Dataset, 
 	if items = stats.AtMost(items, tuning.mostPhotos); len(items) == 0 {
 		return nil, fmt.Errorf("every box of %q is under %d pixels on a side", c.name, photos.SmallestSide)
 	}
-	c.study = a.extender.Study(items, number, stats.Median(aspects))
 	plan, copies := cascade.NewPlan(a.Model), stats.Clamp(tuning.wantedCopies/len(items), 1, tuning.mostCopies)
+	weights := slices.Repeat([]float64{1}, len(items))
+	for _, g := range unlabelled {
+		items, weights = append(items, g.item(number)), append(weights, g.weight())
+	}
+	c.study = a.extender.Study(items, number, stats.Median(aspects))
 	byPhoto, failures, prints := make([][]Example, len(items)), make([]error, len(items)), make([]uint64, len(items))
 	scorers := make([]*cascade.Scorer, run.Jobs)
 	err := parallel.For(ctx, run.Jobs, len(items), func(w, i int) error {
@@ -67,12 +75,12 @@ func (a *adder) study(ctx context.Context, run *job.Run, data *dataset.Dataset, 
 			scorers[w] = plan.NewScorer(max(run.Jobs/len(items), 1))
 		}
 		picture := imaging.NewMipmap(image)
-		if err := scorers[w].Open(ctx, picture, true); err != nil {
+		if err := scorers[w].Open(ctx, picture, candidate.Mode{Thorough: true}); err != nil {
 			return err
 		}
 		prints[i] = stored.Fingerprint(image)
-		byPhoto[i] = a.describe(scorers[w], usableBoxes(items[i], number), copies, rand.New(rand.NewPCG(run.Seed, uint64(i))))
-		if err := c.study.Look(ctx, i, picture, byPhoto[i]); err != nil {
+		byPhoto[i] = a.describe(scorers[w], usableBoxes(items[i], number), weights[i], copies, rand.New(rand.NewPCG(run.Seed, uint64(i))))
+		if err := c.study.Look(ctx, i, Seen{picture, scorers[w].Scanner}, byPhoto[i]); err != nil {
 			return err
 		}
 		a.score(scorers[w], byPhoto[i])
@@ -82,24 +90,29 @@ func (a *adder) study(ctx context.Context, run *job.Run, data *dataset.Dataset, 
 		return nil, err
 	}
 	for i, failure := range failures {
-		if failure != nil {
+		switch {
+		case failure != nil:
 			c.failures = append(c.failures, failure)
-		} else {
-			c.fingerprints, c.examples = append(c.fingerprints, prints[i]), append(c.examples, byPhoto[i]...)
+			continue
+		case items[i].Unlabelled:
+			c.matches += len(byPhoto[i])
+		default:
+			c.fingerprints, c.boxes = append(c.fingerprints, prints[i]), c.boxes+len(byPhoto[i])
 		}
+		c.examples, c.photos = append(c.examples, byPhoto[i]...), c.photos+weights[i]
 	}
-	if len(c.examples) == 0 {
+	if c.boxes == 0 {
 		return nil, fmt.Errorf("no photo of %q can be read; the first: %w", c.name, c.failures[0])
 	}
-	c.byGroup = meanLogOdds(a.Classifier, c.examples)
+	c.byGroup = meanLogOdds(a.Classifier, c.examples[:c.boxes])
 	c.summary, err = c.study.Summary()
 	return c, err
 }
 
-func (a *adder) describe(s candidate.Scanner, boxes []imaging.Box, copies int, rng *rand.Rand) (examples []Example) {
+func (a *adder) describe(s candidate.Scanner, boxes []imaging.Box, weight float64, copies int, rng *rand.Rand) (examples []Example) {
 	for _, box := range boxes {
-		e := Example{Box: box, Opinions: make([]Opinion, len(a.Classifier.Views))}
-		for k := range copies {
+		e := Example{Box: box, Weight: weight, Opinions: make([]Opinion, len(a.Classifier.Views))}
+		for k := range int(math.Ceil(weight * float64(copies))) {
 			e.Jittered = append(e.Jittered, candidate.Jitter(box, rng))
 			for side := range e.Features {
 				d := s.Describe(0, candidate.Request{Box: e.Jittered[k], Mirrored: side == 1})

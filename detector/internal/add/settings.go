@@ -22,9 +22,19 @@ type settings struct {
 	lenderPhotos float64
 	// openFloor is a presence score that lets every candidate on to the next stage.
 	openFloor float64
+
+	// Unlabelled photos are searched in so many rounds: after the first, only the shortlisted of each class, which score weakMatch.
+	rounds, shortlisted int
+	weakMatch           float64
+	// A class learns from up to mostMatches that score sureMatch. A certain one is worth matchWorth of a labelled box.
+	mostMatches           int
+	sureMatch, matchWorth float64
+	// backgroundPhotos show what else the unlabelled ones hold.
+	backgroundPhotos int
 }
 
 var tuning = settings{
 	mostPhotos: 400, wantedCopies: 100, mostCopies: 12, fewBoxes: 10, evidenceWeight: 6,
 	strangerLogOdds: -9, foundLogOdds: -1, lowestLogOdds: -15, untrainedDiscount: 2.5, lenderPhotos: 10, openFloor: -100,
+	rounds: 3, shortlisted: 120, weakMatch: 0.01, mostMatches: 45, sureMatch: 0.5, matchWorth: 0.4, backgroundPhotos: 16,
 }

@@ -19,7 +19,7 @@ func (a *adder) addViews(ctx context.Context, c *class, p Place) error {
 	p.Lender = func(sides []int) int {
 		if lender = c.lender(m.Views, p.Group, sides); lender != candidate.NoView {
 			// A group that takes the boxes for strangers has little to lend.
-			n, worth := float64(len(c.fingerprints)), tuning.lenderPhotos/(1+math.Exp(tuning.strangerLogOdds+1-c.byGroup[p.Group]))
+			n, worth := c.photos, tuning.lenderPhotos/(1+math.Exp(tuning.strangerLogOdds+1-c.byGroup[p.Group]))
 			share = n / (n + worth)
 		}
 		return lender
@@ -30,8 +30,14 @@ func (a *adder) addViews(ctx context.Context, c *class, p Place) error {
 	}
 	for _, view := range a.Proposer.Views()[len(m.Views):] {
 		byStage := make([]classifier.ViewWeights, len(m.Stages))
-		if !view.Reflected {
-			byStage = blend(m, own, share, lender)
+		switch {
+		case view.Reflected:
+		case own.Weights.Bias == nil:
+			for k, stage := range m.Stages {
+				byStage[k] = classifier.ViewWeights{Presence: linear.Zero(1, stage.Layout.Len), Floor: tuning.openFloor, Unweighted: true}
+			}
+		default:
+			byStage = blend(m, own.Weights, share, lender)
 		}
 		for k, w := range byStage {
 			m.Stages[k].Views = append(m.Stages[k].Views, w)

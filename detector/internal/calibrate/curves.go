@@ -54,10 +54,16 @@ func Curves(set *photos.Set, viewBoxes []int, m *classifier.Model, s Scores) (*c
 	for v, boxes := range viewBoxes {
 		z[v] = math.Log(float64(boxes)/tuning.usualBoxes) / 2
 	}
-	prior, precisions := make([]float64, n), slices.Repeat([]float64{tuning.viewPrecision}, n)
-	prior[slopeBase], prior[interceptBase] = UsualSlope, tuning.usualIntercept
+	prior, precisions := slices.Repeat([]float64{0}, n), slices.Repeat([]float64{tuning.viewPrecision}, n)
+	prior[slopeBase], prior[interceptBase], prior[trust] = UsualSlope, tuning.usualIntercept, stage.Layout.Trust
 	copy(precisions, slices.Repeat([]float64{tuning.sharedPrecision}, firstView))
+	if stage.Layout.Fragments > 0 { // its weight follows the views' own terms
+		prior, precisions = append(prior, stage.Layout.Fragments), append(precisions, tuning.sharedPrecision)
+	}
 	apply := func(p []float64) {
+		if len(p) > n {
+			stage.Fragments = p[n]
+		}
 		stage.Trust, stage.Support = p[trust], p[support]
 		for v, view := range m.Views {
 			if !view.Reflected {
@@ -95,11 +101,15 @@ func survivors(set *photos.Set, z []float64, m *classifier.Model, s Scores) (cas
 			} else if p.Ignores(v.Box) {
 				continue
 			}
-			cases = append(cases, logisticCase{hit: hit, terms: []logisticTerm{
+			terms := []logisticTerm{
 				{slopeBase, v.Presence}, {slopeGrowth, v.Presence * z[v.View]},
 				{interceptBase, 1}, {interceptGrowth, z[v.View]}, {firstView + m.Views.Original(v.View), 1},
 				{trust, v.Earlier}, {support, v.Support},
-			}})
+			}
+			if v.Penalty != 0 {
+				terms = append(terms, logisticTerm{firstView + len(m.Views), v.Penalty})
+			}
+			cases = append(cases, logisticCase{hit: hit, terms: terms})
 		}
 	}
 	return cases

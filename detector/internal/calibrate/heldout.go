@@ -31,36 +31,31 @@ func (t Truth) Score(d Detections) (*eval.Result, error) {
 	return eval.Score(truth, detections, eval.Options{Classes: learned})
 }
 
-// HeldOut measures AP on the held-out photos, and warns of what was not learned. It also
-// counts those photos. Without any, the result is nil.
-func HeldOut(run *job.Run, t Truth, d Detections) (*eval.Result, int, error) {
-	var held Detections
+// HeldOut returns the detections in the photos that nothing but the last fit has seen.
+func (d Detections) HeldOut(set *photos.Set) (held Detections) {
 	for k, i := range d.Photos {
-		if !t.Set.Photos[i].IsTraining() {
+		if !set.Photos[i].IsTraining() {
 			held.Photos, held.Found = append(held.Photos, i), append(held.Found, d.Found[k])
 		}
 	}
-	if len(held.Photos) == 0 {
+	return held
+}
+
+// Warn tells what was not learned, from the result in the photos held out and from that in all
+// that some fit left out. Either may be nil.
+func Warn(run *job.Run, held, tried *eval.Result) {
+	if held == nil {
 		run.Warn("there are too few labelled photos to hold any out, so the model is untested")
-		return nil, 0, nil
+		return
 	}
-	result, err := t.Score(held)
-	if err != nil {
-		return nil, 0, err
+	if held.MAP < tuning.poorAP {
+		run.Warn(fmt.Sprintf("the held-out AP is only %.3f: the objects may be too small or too varied for these features, or the boxes may not fit the photos", held.MAP))
 	}
-	if result.MAP < tuning.poorAP {
-		run.Warn(fmt.Sprintf("the held-out AP is only %.3f: the objects may be too small or too varied for templates, or the boxes may not fit the photos", result.MAP))
-	}
-	tried, err := t.Score(d)
-	if err != nil {
-		return nil, 0, err
-	}
-	for _, c := range tried.Classes {
+	for _, c := range cmp.Or(tried, held).Classes {
 		if c.AP < tuning.uselessAP && c.Boxes >= tuning.warnBoxes {
 			run.Warn(fmt.Sprintf("class %q learned nothing: its AP is %.3f on %d boxes that were left out", c.Name, c.AP, c.Boxes))
 		}
 	}
-	return result, len(held.Photos), nil
 }
 
 // hits tells for each detection in a photo whether it is the best on an object of its class.

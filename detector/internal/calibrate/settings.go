@@ -32,6 +32,9 @@ type settings struct {
 	// Below poorAP the whole model is warned of, and below uselessAP a class with warnBoxes or more.
 	poorAP, uselessAP float64
 	warnBoxes         int
+	// The AP's interval comes from so many resamplings, and says too little from widestInterval on.
+	resamplings    int
+	widestInterval float64
 	// The suggested threshold is at least leastThreshold, and untriedThreshold without a trial.
 	leastThreshold, untriedThreshold float64
 }
@@ -41,5 +44,6 @@ var tuning = settings{
 	usualIntercept: 0.5, usualBoxes: 30, sharedPrecision: 1, viewPrecision: 4, leastSlope: 0.5, rounds: 2,
 	passedShare: 1.0 / 3, passedPerPhoto: 40, highestFloor: -4, untriedFloor: -12,
 	contextPhotos: 100, contextScore: 0.003, contextGain: 0.005, companyDoubt: 3,
-	poorAP: 0.05, uselessAP: 0.01, warnBoxes: 3, leastThreshold: 0.1, untriedThreshold: 0.5,
+	poorAP: 0.05, uselessAP: 0.01, warnBoxes: 3, resamplings: 200, widestInterval: 0.5,
+	leastThreshold: 0.1, untriedThreshold: 0.5,
 }

@@ -19,6 +19,18 @@ func LogAspect(b imaging.Box) float64 {
 	return stats.Clamp(math.Log(b.W/b.H), -math.Log(longest), math.Log(longest))
 }
 
+// RampSteps is the number of features that [AppendRamps] appends.
+const RampSteps = 16
+
+// AppendRamps appends a number from 0 to RampSteps as ramps, of which each rises over one
+// unit. A linear map can then learn any smooth function of it.
+func AppendRamps(dst []uint8, steps float64) []uint8 {
+	for i := range RampSteps {
+		dst = append(dst, uint8(255*stats.Clamp(steps-float64(i), 0, 1)))
+	}
+	return dst
+}
+
 // Jitter moves and stretches a box by a few hundredths of its sides, as a proposer would find it.
 func Jitter(b imaging.Box, rng *rand.Rand) imaging.Box {
 	const spread = 0.03

@@ -68,6 +68,14 @@ type Layout struct {
 	Deformations int
 	// Cost weighs a margin error against the prior, at the scale of these features.
 	Cost float64
+	// Separate is set if each class is proposed by views of its own, whatever the tree. Every group
+	// of the proposer then has one class, and the tree shows only in the prior. No regression moves its boxes.
+	Separate bool
+	// Trust is the weight in the log-odds that the proposer's own are expected to deserve.
+	Trust float64
+	// Fragments, if positive, says that the proposer finds parts of objects too. A box inside a
+	// stronger one is then never dropped for that, but loses about so much of [suppress]'s penalty.
+	Fragments float64
 }
 
 // Weights returns the presence weights of a stage and an unreflected view, which a
@@ -103,13 +111,23 @@ type Sharing interface {
 
 // Scanner is the scratch space for one picture at a time.
 type Scanner interface {
-	// Open takes up a picture. Exact gives up the shortcuts that trade accuracy for speed.
-	Open(ctx context.Context, picture *imaging.Mipmap, exact bool) error
+	// Open takes up a picture.
+	Open(ctx context.Context, picture *imaging.Mipmap, mode Mode) error
 	// Propose appends the picture's candidates.
 	Propose(ctx context.Context, dst []Candidate) ([]Candidate, error)
 	// Describe serves several workers at once, each below the number of jobs. Its result is
 	// valid until that worker's next call.
 	Describe(worker int, r Request) Description
+}
+
+// Mode tells how a picture is looked at. The zero value is that of training.
+type Mode struct {
+	// Thorough scores with unrounded weights, and lets every candidate reach every stage.
+	Thorough bool
+	// Float computes features in floating point, where the usual way is in 8 bits.
+	Float bool
+	// Once is set for a picture that will not come again, so that nothing of it is kept.
+	Once bool
 }
 
 // Request names the features that a stage scores when a view finds a box.

@@ -45,9 +45,9 @@ func NewPlan(m Model) *Plan {
 // Scorer is the scratch space for scoring the candidates of one picture at a time.
 type Scorer struct {
 	candidate.Scanner
-	model  *classifier.Model
-	bounds imaging.Box
-	exact  bool
+	model    *classifier.Model
+	bounds   imaging.Box
+	thorough bool
 }
 
 // NewScorer returns a Scorer for so many workers.
@@ -55,10 +55,10 @@ func (p *Plan) NewScorer(jobs int) *Scorer {
 	return &Scorer{Scanner: p.proposer.NewScanner(jobs), model: p.classifier}
 }
 
-// Open takes up a picture. If exact, every stage scores every candidate.
-func (s *Scorer) Open(ctx context.Context, picture *imaging.Mipmap, exact bool) error {
-	s.bounds, s.exact = picture.Image().Bounds(), exact
-	return s.Scanner.Open(ctx, picture, exact)
+// Open takes up a picture.
+func (s *Scorer) Open(ctx context.Context, picture *imaging.Mipmap, mode candidate.Mode) error {
+	s.bounds, s.thorough = picture.Image().Bounds(), mode.Thorough
+	return s.Scanner.Open(ctx, picture, mode)
 }
 
 // ScoreStage lets one stage score a box, reusing dst's memory.
@@ -73,7 +73,7 @@ func (s *Scorer) Score(worker int, dst *classifier.Scored, first int, c candidat
 	for stage, last := first, s.model.Last(); stage <= last; stage++ {
 		s.ScoreStage(worker, dst, stage, c.View, c.Box)
 		dst.Earlier, c.LogOdds = c.LogOdds, dst.Presence
-		dismissed := stage < last && !s.exact && dst.Presence < s.model.Weights(stage, c.View).Floor
+		dismissed := stage < last && !s.thorough && dst.Presence < s.model.Weights(stage, c.View).Floor
 		if c.Box = dst.Box; dismissed || c.Box.Area() < 1 {
 			dst.Box = imaging.Box{}
 			return

@@ -34,9 +34,9 @@ func (p *Plan) NewDetector(jobs int) *Detector {
 
 // Detect returns the detections that score at least threshold, best first. The
 // result is valid until the next call.
-func (d *Detector) Detect(ctx context.Context, image *imaging.Image, threshold float64, exact bool) (_ []suppress.Found, err error) {
+func (d *Detector) Detect(ctx context.Context, image *imaging.Image, threshold float64, mode candidate.Mode) (_ []suppress.Found, err error) {
 	d.picture.Reset(image)
-	if err = d.scorer.Open(ctx, &d.picture, exact); err != nil {
+	if err = d.scorer.Open(ctx, &d.picture, mode); err != nil {
 		return nil, err
 	}
 	if d.candidates, err = d.scorer.Propose(ctx, d.candidates[:0]); err != nil {

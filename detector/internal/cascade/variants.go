@@ -68,7 +68,7 @@ func (v *Variants) Detect(ctx context.Context, image *imaging.Image, threshold f
 	v.picture.Reset(image)
 	first := map[candidate.Candidate]*classifier.Scored{} // by view and box
 	for i, scorer := range v.scorers {
-		if err := scorer.Open(ctx, &v.picture, false); err != nil {
+		if err := scorer.Open(ctx, &v.picture, candidate.Mode{}); err != nil {
 			return nil, err
 		}
 		candidates, err := scorer.Propose(ctx, nil)

@@ -23,6 +23,9 @@ type Settings struct {
 	Parts  int    `json:"parts"`
 	Memory int64  `json:"memory"`
 	Seed   uint64 `json:"seed"`
+	// Network is the SHA-256 of its weights, or "" for HOG. Cells is 0 if their number is left to training.
+	Network string `json:"network,omitempty"`
+	Cells   int    `json:"cells,omitempty"`
 }
 
 type setting struct{ name, value string }
@@ -32,7 +35,15 @@ func (s Settings) list() []setting {
 	if s.Parts == 0 {
 		parts = "auto"
 	}
+	features, cells := "hog", "auto"
+	if s.Network != "" {
+		features = fmt.Sprintf("the network %.12s", s.Network)
+	}
+	if s.Cells != 0 {
+		cells = fmt.Sprint(s.Cells)
+	}
 	return []setting{
+		{"features", features}, {"cells", cells},
 		{"prior", s.Prior}, {"tree", fmt.Sprintf("%q", s.Tree)}, {"classes", fmt.Sprintf("%q", s.Classes)},
 		{"mirror", s.Mirror}, {"turn", s.Turn}, {"parts", parts},
 		{"memory", fmt.Sprintf("%d bytes", s.Memory)}, {"seed", fmt.Sprint(s.Seed)},

@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/hierdet/hdet/detector/internal/candidate"
+	"github.com/hierdet/hdet/hierprior"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/linear"
 )
@@ -49,6 +50,8 @@ type Stage struct {
 	// Trust and Support weigh, in the log-odds of the last stage, the score of the step
 	// before it and the support of the candidates that an object suppresses.
 	Trust, Support float64
+	// Fragments weighs the penalty for lying inside a stronger box.
+	Fragments float64
 	// Groups and Views run parallel to the model's. A reflected view's entry is empty.
 	Groups []GroupWeights
 	Views  []ViewWeights
@@ -72,6 +75,9 @@ type ViewWeights struct {
 	Floor float64
 	// Slope and Intercept turn the last stage's presence score into log-odds.
 	Slope, Intercept float64
+	// Unweighted is set for a view whose log-odds are the proposer's own. Those allow for the
+	// other classes already, so it competes with none again.
+	Unweighted bool
 }
 
 // Scored is what a stage makes of a candidate.
@@ -88,6 +94,18 @@ type Scored struct {
 	// Top is the index within the group of the likeliest class.
 	Top   int
 	Parts []imaging.Box
+}
+
+// Tree returns each class's group.
+func (m *Model) Tree() hierprior.Tree {
+	var labels []int
+	for g, group := range m.Groups {
+		for _, c := range group.Classes {
+			labels = append(labels, make([]int, max(c+1-len(labels), 0))...)
+			labels[c] = g
+		}
+	}
+	return hierprior.NewTree(labels)
 }
 
 // Last returns the number of the last stage.
@@ -122,6 +140,9 @@ func (m *Model) Score(s *Scored, r candidate.Request, d candidate.Description, p
 // LogOdds calibrates a score of the last stage, as if no other candidate supported it.
 func (m *Model) LogOdds(s *Scored) float64 {
 	curve := m.Weights(m.Last(), s.View)
+	if curve.Unweighted {
+		return min(max(s.Earlier, -30), 30)
+	}
 	return min(max(curve.Slope*s.Presence+m.Stages[m.Last()].Trust*s.Earlier+curve.Intercept, -30), 30)
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 // Statistics sum up the common features of the training boxes, so that siblings can be
-// told from a new class without the training photos.
+// told from a new class without the training photos. They are empty if the proposer's classes are separate.
 type Statistics struct {
 	Classes []ClassMean
 	Groups  []Spread
@@ -35,6 +35,9 @@ func (s Statistics) Clone() Statistics {
 
 // Fit reports whether the statistics are whole, and those of a valid model.
 func (s Statistics) Fit(m *Model, classes int) bool {
+	if m.Stages[0].Layout.Separate {
+		return len(s.Classes)+len(s.Groups) == 0
+	}
 	n := m.Stages[0].Layout.Common
 	return len(s.Classes) == classes && len(s.Groups) == len(m.Groups) &&
 		!slices.ContainsFunc(s.Classes, func(c ClassMean) bool { return c.Photos < 0 || len(c.Mean) != n }) &&

@@ -1,25 +1,28 @@
-// Package classify fits the class weights to labelled feature vectors. The prior over
-// weights is here, and nowhere else.
+// Package classify fits the class weights to labelled feature vectors, under the prior
+// w = global + group + own that package tree learned.
 //
-// Presence is a linear classifier with a squared hinge loss, whose weights are
+// Presence is a linear classifier with a squared hinge loss, whose terms have that prior's
+// variances; see [hierprior.Problem]. Where classes have several views, the views differ by a term too.
 //
-//	w = global + group + view + class,
-//
-// each term under a Gaussian prior of its own; see [hierprior.Problem]. Siblings are told
-// apart by a linear discriminant under their pooled within-class covariance, with each
-// class's mean shrunk towards its group's. Both are what frequent classes lend to rare ones.
+// Classes compete for a box. Those with views of their own do so by their presence, in suppression.
+// Those that share views do so by a softmax here, whose log-odds are the Gaussian model's own: a
+// linear discriminant, with each class's mean shrunk towards that of the classes that it shares with,
+// under their pooled covariance. Those are its siblings under a tree, all classes under a flat prior,
+// and none without one, when the background's covariance stands in.
 package classify
 
 import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/hierdet/hdet/detector/internal/classifier"
 	"github.com/hierdet/hdet/detector/internal/job"
 	"github.com/hierdet/hdet/detector/internal/photos"
 	"github.com/hierdet/hdet/detector/internal/propose"
 	"github.com/hierdet/hdet/detector/internal/stats"
+	"github.com/hierdet/hdet/detector/internal/tree"
 	"github.com/hierdet/hdet/detector/internal/wire"
 	"github.com/hierdet/hdet/internal/linear"
 	"github.com/hierdet/hdet/internal/parallel"
@@ -33,8 +36,7 @@ type Problem struct {
 	Set     *photos.Set
 	Model   *classifier.Model
 	Samples []propose.Sample
-	// Global is set if all groups share a term.
-	Global bool
+	Prior   *tree.Prior
 	// LeftOut lists a fold for each fit that is wanted. NoFold can only come first.
 	LeftOut []int
 	// Label and Share tell how the fit shows in the progress.
@@ -87,12 +89,18 @@ type groupFit struct {
 }
 
 func (p *Problem) fitGroups(ctx context.Context, run *job.Run, fits []*classifier.Model, byGroup [][]*propose.Sample) (classifier.Statistics, error) {
+	if p.Model.Stages[0].Layout.Separate {
+		return classifier.Statistics{}, nil
+	}
+	pooled := wire.Each(p.LeftOut, func(fold int) func() (*shared, error) {
+		return sync.OnceValues(func() (*shared, error) { return p.shareAll(fold, run.Seed) })
+	})
 	all := classifier.Statistics{Classes: make([]classifier.ClassMean, len(p.Set.Classes)), Groups: make([]classifier.Spread, len(byGroup))}
 	step := run.Step("groups")
 	run.Begin("telling siblings apart", len(byGroup), p.Share/3)
 	return all, parallel.For(ctx, run.Jobs, len(byGroup), func(_, g int) error {
 		defer run.Advance(1)
-		result, err := job.Remember(step, g, func() (groupFit, error) { return p.fitGroup(g, byGroup[g], run.Seed) })
+		result, err := job.Remember(step, g, func() (groupFit, error) { return p.fitGroup(g, byGroup[g], pooled, run.Seed) })
 		if err != nil {
 			return err
 		}
@@ -107,16 +115,23 @@ func (p *Problem) fitGroups(ctx context.Context, run *job.Run, fits []*classifie
 	})
 }
 
-// fitGroup fits a group's box regression and its siblings' discriminant.
-func (p *Problem) fitGroup(g int, samples []*propose.Sample, seed uint64) (groupFit, error) {
+// outside returns the positives or the negatives that are not in a fold.
+func (p *Problem) outside(fold int, samples []*propose.Sample, positive bool) []*propose.Sample {
+	return slices.DeleteFunc(slices.Clone(samples), func(s *propose.Sample) bool {
+		return s.Positive != positive || p.Set.Photos[s.Photo].Fold == fold
+	})
+}
+
+// fitGroup fits a group's box regression and its siblings' discriminant. pooled gives, for each
+// fit, what all classes share.
+func (p *Problem) fitGroup(g int, samples []*propose.Sample, pooled []func() (*shared, error), seed uint64) (groupFit, error) {
 	classes, layout := p.Model.Groups[g].Classes, p.Model.Stages[0].Layout
-	samples = slices.DeleteFunc(slices.Clone(samples), func(s *propose.Sample) bool { return !s.Positive })
 	result := groupFit{Siblings: make([]wire.Map, len(p.LeftOut)), Refine: make([]wire.Map, len(p.LeftOut))}
 	own := classifier.Statistics{Groups: make([]classifier.Spread, 1)}
 	var discriminants []*discriminant
 	var trials []trial
 	for i, fold := range p.LeftOut {
-		positives := slices.DeleteFunc(slices.Clone(samples), func(s *propose.Sample) bool { return p.Set.Photos[s.Photo].Fold == fold })
+		positives := p.outside(fold, samples, true)
 		if p.LeftOut[0] == NoFold { // a round that only places parts has no use for it
 			refine, err := fitRegression(positives)
 			if err != nil {
@@ -128,15 +143,25 @@ func (p *Problem) fitGroup(g int, samples []*propose.Sample, seed uint64) (group
 			continue
 		}
 		scatter := measureScatter(classes, positives, layout.Common)
-		spread, means, err := scatter.sketch(job.Random(seed, job.Sketch, g))
+		with, err := scatter.share(layout, job.Random(seed, job.Sketch, g))
 		if err != nil {
 			return result, err
 		}
 		if fold == NoFold {
-			own.Groups[0], own.Classes = spread, means
+			own.Groups[0], own.Classes = with.spread, scatter.classMeans()
 		}
 		if len(classes) > 1 {
-			d, err := scatter.discriminant(layout, &spread, means)
+			switch {
+			case p.Prior.Groups[classes[0]] == p.Prior.Groups[classes[1]]:
+			case p.Prior.Global > 0:
+				with, err = pooled[i]()
+			default:
+				with = shareNothing(p.outside(fold, samples, false), scatter.centre)
+			}
+			if err != nil {
+				return result, err
+			}
+			d, err := with.discriminant(scatter.classMeans())
 			if err != nil {
 				return result, err
 			}
@@ -152,10 +177,10 @@ func (p *Problem) fitGroup(g int, samples []*propose.Sample, seed uint64) (group
 }
 
 // siblingTrials tries a discriminant on the objects found in the fold that it did not see.
-func (p *Problem) siblingTrials(d *discriminant, classes []int, positives []*propose.Sample, fold int) (trials []trial) {
-	for _, s := range positives {
+func (p *Problem) siblingTrials(d *discriminant, classes []int, samples []*propose.Sample, fold int) (trials []trial) {
+	for _, s := range samples {
 		c := slices.Index(classes, s.Class)
-		if !s.Found || p.Set.Photos[s.Photo].Fold != fold || d.photos[c] == 0 || !isAligned(s) {
+		if !s.Positive || !s.Found || p.Set.Photos[s.Photo].Fold != fold || d.photos[c] == 0 || !isAligned(s) {
 			continue
 		}
 		tr := trial{fit: d, class: c, weight: 1 / math.Sqrt(float64(p.Set.Classes[s.Class].Training))}

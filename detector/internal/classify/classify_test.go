@@ -9,6 +9,8 @@ import (
 	"github.com/hierdet/hdet/detector/internal/photos"
 	"github.com/hierdet/hdet/detector/internal/propose"
 	"github.com/hierdet/hdet/detector/internal/toyset"
+	"github.com/hierdet/hdet/detector/internal/tree"
+	"github.com/hierdet/hdet/hierprior"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/tensors/wiretest"
 )
@@ -27,11 +29,21 @@ func vector(class int, rng *rand.Rand) []uint8 {
 }
 
 func TestARareClassIsFoundAndToldFromItsSibling(t *testing.T) {
+	for name, prior := range map[string]*tree.Prior{
+		"tree": {Groups: hierprior.Tree{0, 0}, Global: 0.2, Shared: []float64{0.75}},
+		"flat": {Groups: hierprior.Tree{0, 1}, Global: 0.2, Shared: []float64{0, 0}},
+		"none": {Groups: hierprior.Tree{0, 1}, Shared: []float64{0, 0}},
+	} {
+		t.Run(name, func(t *testing.T) { expectTold(t, prior) })
+	}
+}
+
+func expectTold(t *testing.T, prior *tree.Prior) {
 	rng, layout := rand.New(rand.NewPCG(1, 1)), candidate.Layout{Len: 8, Common: 8, Blocks: 8, BlockLen: 1, Cost: 1}
 	p := Problem{
-		Set:     &photos.Set{Classes: []photos.Class{{Training: 39}, {Training: 1}}, Photos: make([]photos.Photo, 40)},
-		Model:   (&classifier.Model{Groups: []classifier.Group{{Classes: []int{0, 1}}}, Views: candidate.Views{{}}}).WithStage(layout),
-		LeftOut: []int{NoFold, 1},
+		Set:   &photos.Set{Classes: []photos.Class{{Training: 39}, {Training: 1}}, Photos: make([]photos.Photo, 40)},
+		Model: (&classifier.Model{Groups: []classifier.Group{{Classes: []int{0, 1}}}, Views: candidate.Views{{}}}).WithStage(layout),
+		Prior: prior, LeftOut: []int{NoFold, 1},
 	}
 	for i := range p.Set.Photos {
 		p.Set.Photos[i].Fold = 1 + i%2

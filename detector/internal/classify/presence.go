@@ -10,32 +10,17 @@ import (
 	"github.com/hierdet/hdet/detector/internal/propose"
 	"github.com/hierdet/hdet/detector/internal/wire"
 	"github.com/hierdet/hdet/hierprior"
+	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/linear"
 	"github.com/hierdet/hdet/internal/parallel"
 )
-
-// terms numbers the summands of the presence weights: the global one, then one
-// for each group, each view and each class.
-type terms struct{ groups, views int }
-
-const globalTerm = 0
-
-func (n terms) group(g int) int { return 1 + g }
-func (n terms) view(v int) int  { return 1 + n.groups + v }
-func (n terms) class(c int) int { return 1 + n.groups + n.views + c }
-
-// globalVariance is 0 where there is nothing to share, and for parts, which have no match across groups.
-func (p *Problem) globalVariance() float64 {
-	if !p.Global || len(p.Model.Views) == 1 || p.Model.Stages[p.Model.Last()].Layout.Deformations > 0 {
-		return 0
-	}
-	return tuning.globalVariance
-}
 
 // presence holds the weights of some groups: by view and by group, others empty. It is a wire type.
 type presence struct {
 	Views   []wire.Map `json:"views"`
 	Offsets []wire.Map `json:"offsets"`
+	// Stopped is set if the solver ran out of epochs.
+	Stopped bool `json:"stopped,omitempty"`
 }
 
 // span is the groups from first up to end.
@@ -45,12 +30,13 @@ func (s span) holds(group int) bool { return s.first <= group && group < s.end }
 
 func (p *Problem) fitPresences(ctx context.Context, run *job.Run, fits []*classifier.Model, byGroup [][]*propose.Sample) error {
 	parts := byGroup // without a global term, each group is a problem of its own
-	if p.globalVariance() > 0 {
+	if p.globalShare() > 0 {
 		parts = [][]*propose.Sample{slices.Concat(byGroup...)}
 	}
 	step := run.Step("presence")
 	run.Begin(p.Label, len(fits)*len(parts), 2*p.Share/3)
-	return parallel.For(ctx, run.Jobs, len(fits)*len(parts), func(_, i int) error {
+	stopped := make([]bool, len(fits)*len(parts))
+	err := parallel.For(ctx, run.Jobs, len(stopped), func(_, i int) error {
 		defer run.Advance(1)
 		m, fold, k := fits[i%len(fits)], p.LeftOut[i%len(fits)], i/len(fits)
 		groups := span{k, k + 1}
@@ -62,6 +48,7 @@ func (p *Problem) fitPresences(ctx context.Context, run *job.Run, fits []*classi
 			return err
 		}
 		stage := &m.Stages[m.Last()]
+		stopped[i] = weights.Stopped && fold == NoFold
 		for v, view := range m.Views {
 			if groups.holds(view.Group) {
 				stage.Views[v].Presence = linear.Map(weights.Views[v])
@@ -72,27 +59,22 @@ func (p *Problem) fitPresences(ctx context.Context, run *job.Run, fits []*classi
 		}
 		return nil
 	})
+	if slices.Contains(stopped, true) {
+		run.Warn("the fit of the class weights did not converge, so they may be poorer than they could be; look for boxes that are missing or wrongly named")
+	}
+	return err
 }
 
 // fitPresence fits some groups to their samples outside a fold. A positive counts for its own
 // class, and a negative against the class that it would be taken for, so the model's sibling
 // discriminants must be in place.
 func (p *Problem) fitPresence(ctx context.Context, m *classifier.Model, fold int, groups span, samples []*propose.Sample, seed uint64) (presence, error) {
-	stage, n := &m.Stages[m.Last()], terms{len(m.Groups), len(m.Views)}
-	problem := hierprior.Problem{Variances: make([]float64, n.class(len(p.Set.Classes))), Features: stage.Layout.Len}
-	problem.Variances[globalTerm] = p.globalVariance()
+	stage := &m.Stages[m.Last()]
+	problem := hierprior.Problem{Variances: p.variances(), Features: stage.Layout.Len}
 	paths := make([][][]int, len(m.Views)) // by view and class within the group
 	for v, view := range m.Views {
-		if !groups.holds(view.Group) || view.Reflected {
-			continue
-		}
-		siblings := m.Groups[view.Group].Classes
-		problem.Variances[n.group(view.Group)], problem.Variances[n.view(v)] = tuning.groupVariance, tuning.viewVariance
-		for _, c := range siblings {
-			if len(siblings) > 1 {
-				problem.Variances[n.class(c)] = tuning.classVariance
-			}
-			paths[v] = append(paths[v], []int{globalTerm, n.group(view.Group), n.view(v), n.class(c)})
+		if groups.holds(view.Group) && !view.Reflected {
+			paths[v] = wire.Each(m.Groups[view.Group].Classes, func(c int) []int { return p.path(v, c) })
 		}
 	}
 	weights, costs := p.positiveWeights(samples), p.costs(samples)
@@ -109,6 +91,9 @@ func (p *Problem) fitPresence(ctx context.Context, m *classifier.Model, fold int
 		} else {
 			logOdds, sibling = stage.Groups[g].Compare(logOdds[:0], s.Features[:stage.Layout.Common])
 		}
+		if p.Set.Photos[s.Photo].Guessed {
+			e.Cost *= tuning.guessedWeight
+		}
 		e.Path = paths[m.Views.Original(s.View)][sibling]
 		problem.Examples = append(problem.Examples, e)
 	}
@@ -116,22 +101,36 @@ func (p *Problem) fitPresence(ctx context.Context, m *classifier.Model, fold int
 	if err != nil {
 		return presence{}, err
 	}
-	out := presence{make([]wire.Map, len(m.Views)), make([]wire.Map, len(m.Groups))}
+	out := presence{make([]wire.Map, len(m.Views)), make([]wire.Map, len(m.Groups)), !solution.Converged}
 	for v, view := range m.Views {
 		if paths[v] != nil {
-			sum := solution.Sum(globalTerm, n.group(view.Group), n.view(v))
-			out.Views[v] = wire.Map{Weights: sum.Weights, Bias: []float32{sum.Bias}}
+			out.Views[v], out.Offsets[view.Group] = divide(solution, paths[v], p.Prior.Shared[p.Prior.Groups[m.Groups[view.Group].Classes[0]]] > 0)
 			stage.BoundDeformations(linear.Map(out.Views[v]))
 		}
 	}
-	for g := groups.first; g < groups.end; g++ {
-		for _, c := range m.Groups[g].Classes {
-			if own := solution.Terms[n.class(c)]; len(m.Groups[g].Classes) > 1 {
-				(*linear.Map)(&out.Offsets[g]).Append(own.Weights, own.Bias)
-			}
-		}
-	}
 	return out, nil
+}
+
+// divide returns the weights that a view's classes have in common, and each one's offset from them.
+// Parts are placed by the former, so classes that share no group term have their mean there.
+func divide(s hierprior.Solution, paths [][]int, sharing bool) (common, offsets wire.Map) {
+	last := len(paths[0]) - 1
+	if len(paths) == 1 {
+		sum := s.Sum(paths[0]...)
+		return wire.Map{Weights: sum.Weights, Bias: []float32{sum.Bias}}, offsets
+	}
+	sum, mean := s.Sum(paths[0][:last]...), s.Sum(wire.Each(paths, func(path []int) int { return path[last] })...)
+	share := float32(0)
+	if !sharing {
+		share = 1 / float32(len(paths))
+	}
+	kernel.Axpy(sum.Weights, share, mean.Weights)
+	for _, path := range paths {
+		own := s.Sum(path[last])
+		kernel.Axpy(own.Weights, -share, mean.Weights)
+		(*linear.Map)(&offsets).Append(own.Weights, own.Bias-share*mean.Bias)
+	}
+	return wire.Map{Weights: sum.Weights, Bias: []float32{sum.Bias + share*mean.Bias}}, offsets
 }
 
 // costs returns the cost of an error in each group.

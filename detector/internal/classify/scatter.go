@@ -2,10 +2,8 @@ package classify
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
-	"github.com/hierdet/hdet/detector/internal/candidate"
 	"github.com/hierdet/hdet/detector/internal/classifier"
 	"github.com/hierdet/hdet/detector/internal/propose"
 	"github.com/hierdet/hdet/detector/internal/stats"
@@ -66,28 +64,10 @@ func measureScatter(classes []int, positives []*propose.Sample, dim int) *scatte
 	return s
 }
 
-// discriminant takes the scatter's own sketch.
-func (s *scatter) discriminant(layout candidate.Layout, spread *classifier.Spread, means []classifier.ClassMean) (*discriminant, error) {
-	siblings, offsets := newContrast(layout), kernel.NewMatrix(len(means), s.means.Cols)
-	siblings.add(means, s.ridge)
-	between := siblings.between(s.ridge)
-	for c, class := range means {
-		mu, err := trueOffset(spread, between, class)
-		if err != nil {
-			return nil, err
-		}
-		copy(offsets.Row(c), mu)
-	}
-	d := &discriminant{along: linear.Zero(offsets.Rows, offsets.Cols), length: make([]float64, offsets.Rows), photos: s.photos}
-	return d, d.fit(s.residuals, s.ridge, s.centre, offsets)
-}
-
-// sketch sums the scatter up for adding classes, keeping the directions in which the vectors vary most.
-func (s *scatter) sketch(rng *rand.Rand) (classifier.Spread, []classifier.ClassMean, error) {
-	sketch, err := linear.Sketch(s.residuals, tuning.scatterRank, rng)
+func (s *scatter) classMeans() []classifier.ClassMean {
 	means := make([]classifier.ClassMean, s.means.Rows)
 	for c := range means {
 		means[c] = classifier.ClassMean{Mean: s.means.Row(c), Photos: s.photos[c]}
 	}
-	return classifier.Spread{Centre: s.centre, Scatter: sketch, Ridge: s.ridge}, means, err
+	return means
 }

@@ -1,15 +1,17 @@
 package classify
 
 type settings struct {
-	// The prior variances of the terms of the presence weights. A view's three sum to
-	// about 1, the scale for which a layout's cost is given.
-	globalVariance, groupVariance, viewVariance, classVariance float64
+	// variance is that of a class's presence weights, all terms together: about 1, the scale for which a
+	// layout's cost is given. Where there are several views, each has viewShare of its owner's.
+	variance, viewShare float64
 	// fewNegatives is the number of a group's negatives from which the cost of an error
 	// falls, as the best cost does for objects that no template separates well.
 	fewNegatives float64
 	// A class's positives weigh positiveWeight times its boxes, however often those were
 	// sampled. Below rareBoxes, the boxes count as the geometric mean with that number.
 	positiveWeight, rareBoxes float64
+	// guessedWeight is that of a sample from a photo that a model labelled.
+	guessedWeight float32
 	// trialObjects are enough to calibrate on; each further fold costs another fit.
 	trialObjects int
 
@@ -38,8 +40,8 @@ type settings struct {
 }
 
 var tuning = settings{
-	globalVariance: 0.2, groupVariance: 0.6, viewVariance: 0.4, classVariance: 0.3,
-	fewNegatives: 12000, positiveWeight: 2, rareBoxes: 50, trialObjects: 600,
+	variance: 1.2, viewShare: 0.4,
+	fewNegatives: 12000, positiveWeight: 2, rareBoxes: 50, guessedWeight: 0.4, trialObjects: 600,
 	regressionSamples: 1201, regressionRidge: 30,
 	alignedShift: 0.1, alignedStretch: 0.2, scatterSamples: 2000, scatterRank: 192, ridgeShare: 0.5, leastVariance: 1e-3,
 	wellKnownPhotos: 3, leastBetween: 0.05, uninformedBetween: 0.25, distantSiblings: 0.25,

@@ -19,15 +19,11 @@ type Crop struct {
 	Unit float64
 }
 
-// geometrySteps is the number of features for the size, and again for the
-// aspect. Each is a ramp, so that a linear map can learn any smooth preference.
-const geometrySteps = 16
-
 // Cells returns the number of features that come from the grid.
 func (c Crop) Cells() int { return c.Side * c.Side * c.Spec.Channels() }
 
 // Len returns the number of features.
-func (c Crop) Len() int { return c.Cells() + 2*geometrySteps }
+func (c Crop) Len() int { return c.Cells() + 2*candidate.RampSteps }
 
 // Mirror returns the features of the same box in the mirrored picture.
 func (c Crop) Mirror(x []uint8) []uint8 {
@@ -40,7 +36,7 @@ func (c Crop) Mirror(x []uint8) []uint8 {
 // PreferSizes adds to a crop's weights a function of the logarithm of its size, less a constant.
 func (c Crop) PreferSizes(weights []float32, f func(logSize float64) float64) {
 	at := func(step int) float64 { return f(math.Log(c.Unit) + float64(step)*math.Ln2/2) }
-	for i := range geometrySteps {
+	for i := range candidate.RampSteps {
 		weights[c.Cells()+i] += float32((at(i+1) - at(i)) / 255)
 	}
 }
@@ -64,18 +60,11 @@ func (c *Cropper) Append(dst []uint8, picture *imaging.Mipmap, box imaging.Box) 
 	x, y := box.Centre()
 	c.extractor.Region(&c.cells, picture, imaging.Centred(x, y, box.W*grow, box.H*grow), side, side)
 	dst = append(dst, c.cells.Data[:c.crop.Cells()]...)
-	dst = appendRamps(dst, 2*math.Log2(candidate.Size(box)/c.crop.Unit))
-	return appendRamps(dst, 3*math.Log2(box.W/box.H)+geometrySteps/2)
+	dst = candidate.AppendRamps(dst, 2*math.Log2(candidate.Size(box)/c.crop.Unit))
+	return candidate.AppendRamps(dst, 3*math.Log2(box.W/box.H)+candidate.RampSteps/2)
 }
 
 // New returns the features of a box in memory of their own.
 func (c *Cropper) New(picture *imaging.Mipmap, box imaging.Box) []uint8 {
 	return c.Append(make([]uint8, 0, c.crop.Len()), picture, box)
-}
-
-func appendRamps(dst []uint8, steps float64) []uint8 {
-	for i := range geometrySteps {
-		dst = append(dst, uint8(255*min(max(steps-float64(i), 0), 1)))
-	}
-	return dst
 }

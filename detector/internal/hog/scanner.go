@@ -62,8 +62,8 @@ func (p *Plan) newScanner(jobs int) *scanner {
 	return s
 }
 
-func (s *scanner) Open(_ context.Context, picture *imaging.Mipmap, exact bool) error {
-	s.picture, s.exact = picture, exact
+func (s *scanner) Open(_ context.Context, picture *imaging.Mipmap, mode candidate.Mode) error {
+	s.picture, s.exact = picture, mode.Thorough
 	return nil
 }
 

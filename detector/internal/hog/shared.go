@@ -50,12 +50,12 @@ func intern[T Shape | Template](list *[]T, item T) int {
 	return i
 }
 
-func (v *variant) Open(ctx context.Context, picture *imaging.Mipmap, exact bool) (err error) {
-	if v.picture, v.exact = picture, exact; !v.first {
+func (v *variant) Open(ctx context.Context, picture *imaging.Mipmap, mode candidate.Mode) (err error) {
+	if v.picture, v.exact = picture, mode.Thorough; !v.first {
 		return nil
 	}
 	clear(v.crops)
-	v.shared.peaks, err = v.shared.Peaks(ctx, picture, Query{Exact: exact})
+	v.shared.peaks, err = v.shared.Peaks(ctx, picture, Query{Exact: v.exact})
 	for view, peaks := range v.shared.peaks {
 		v.shared.peaks[view] = Distinct(peaks)
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/hierdet/hdet/detector/internal/photos"
+	"github.com/hierdet/hdet/imaging"
 )
 
 // Run is one run of training.
@@ -41,6 +42,11 @@ func (r *Run) Warn(message string) {
 		r.Warnings = append(r.Warnings, message)
 		r.say(Progress{Warning: message})
 	}
+}
+
+// Picture returns a photo of a set as training sees it.
+func (r *Run) Picture(set *photos.Set, p *photos.Photo) (*imaging.Image, error) {
+	return r.cache.Picture(p, set.Shrink)
 }
 
 // Share is a part of the memory budget.

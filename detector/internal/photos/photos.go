@@ -10,8 +10,11 @@ import (
 	"github.com/hierdet/hdet/imaging"
 )
 
-// Folds counts the parts into which photos are dealt. Only the last fit sees HeldOut.
-const Folds, HeldOut = 6, 0
+// Folds counts the parts into which photos are dealt.
+const Folds = 6
+
+// HeldOut is the fold that only the last fit sees.
+const HeldOut = 0
 
 // NegativeIoU is the overlap with every object below which a window is background.
 const NegativeIoU = 0.35
@@ -51,6 +54,8 @@ type Photo struct {
 	Item       int
 	Name, Path string
 	Stored     bool
+	// Guessed is set if a model gave its labels. It then counts for less, and tests nothing.
+	Guessed bool
 	// Turn is the angle of a turned copy, in degrees.
 	Turn        int
 	Bounds      imaging.Box
@@ -128,12 +133,15 @@ func (s *Set) Closest(p *Photo, group int, box imaging.Box) (best Object, iou fl
 }
 
 // Groups lists the classes of each group.
-func (s *Set) Groups() [][]int {
+func (s *Set) Groups() [][]int { return s.Tree().Groups() }
+
+// Tree returns each class's group.
+func (s *Set) Tree() hierprior.Tree {
 	tree := make(hierprior.Tree, len(s.Classes))
 	for c := range tree {
 		tree[c] = s.Classes[c].Group
 	}
-	return tree.Groups()
+	return tree
 }
 
 // Names lists the classes.

@@ -44,7 +44,7 @@ var scanning = job.NewPass("scan", func(_ *photos.Set, m stored.Cascade) func() 
 	return func() job.Visitor[[]Record] {
 		scanner := plan.NewScanner(1)
 		return job.Seeing(func(ctx context.Context, p job.Photo) ([]Record, error) {
-			if err := scanner.Open(ctx, p.Picture, false); err != nil {
+			if err := scanner.Open(ctx, p.Picture, candidate.Mode{}); err != nil {
 				return nil, err
 			}
 			found, err := scanner.Propose(ctx, nil)
@@ -97,6 +97,6 @@ func (c Candidates) where(set *photos.Set, test func(p *photos.Photo, scanned bo
 // Testable lists the photos of some folds that can test a fit that left their fold out.
 func (c Candidates) Testable(set *photos.Set, folds ...int) []int {
 	return c.where(set, func(p *photos.Photo, scanned bool) bool {
-		return scanned && p.Turn == 0 && slices.Contains(folds, p.Fold)
+		return scanned && p.Turn == 0 && !p.Guessed && slices.Contains(folds, p.Fold)
 	})
 }

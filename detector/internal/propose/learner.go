@@ -27,10 +27,20 @@ type Learner interface {
 	Finish(p candidate.Proposer, shrink int, compact bool) candidate.Proposer
 }
 
-// PartLearner gives a proposer a second stage, with latent parts.
-type PartLearner interface {
-	// AddParts starts the parts from the weights of the first stage.
-	AddParts(m cascade.Model) candidate.Proposer
+// Refiner offers costlier features for a trained proposer: as a second stage, or in place of its first.
+type Refiner interface {
+	Refinement() Refinement
+	Refine(set *photos.Set, m cascade.Model) candidate.Proposer
+}
+
+// Refinement tells how a [Refiner]'s features are tried.
+type Refinement struct {
+	// Name is a plural for messages.
+	Name string
+	// MustGain is the factor by which they must raise the AP to be worth their cost.
+	MustGain float64
+	// Rounds of taking samples and fitting: more than one if the features are latent.
+	Rounds int
 }
 
 // Study is what a learner has seen of the classes' boxes.
@@ -38,6 +48,8 @@ type Study struct {
 	// Set has its instances chosen.
 	Set       *photos.Set
 	Summaries []tree.Summary
+	// Separate is that of the features' layout. LayOut then gets each class alone.
+	Separate bool
 	// LayOut gives each group of a tree its views, and each instance one of those.
 	LayOut func(ctx context.Context, groups hierprior.Tree) (Layout, error)
 }

@@ -77,7 +77,7 @@ var gathering = job.NewPass("gather", func(set *photos.Set, in sampling) func() 
 	return func() job.Visitor[[]Sample] {
 		s := sampler{sampling: in, set: set, views: in.Model.Classifier.Views, scanner: plan.NewScanner(1)}
 		return job.Seeing(func(ctx context.Context, p job.Photo) ([]Sample, error) {
-			if err := s.scanner.Open(ctx, p.Picture, false); err != nil {
+			if err := s.scanner.Open(ctx, p.Picture, candidate.Mode{}); err != nil {
 				return nil, err
 			}
 			return slices.Concat(s.jittered(p), s.found(p)), nil

@@ -58,7 +58,7 @@ func visitors[R any](in scoring, score func(s *cascade.Scorer, records []Record)
 			if scorers[plan] == nil {
 				scorers[plan] = plan.NewScorer(1)
 			}
-			if err := scorers[plan].Open(ctx, p.Picture, false); err != nil {
+			if err := scorers[plan].Open(ctx, p.Picture, candidate.Mode{}); err != nil {
 				return none, err
 			}
 			return score(scorers[plan], in.Candidates.Records[p.Index]), nil

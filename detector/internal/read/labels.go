@@ -3,6 +3,8 @@ package read
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/detector/internal/job"
@@ -34,7 +36,9 @@ func readObjects(run *job.Run, set *photos.Set, data *dataset.Dataset, only []st
 				tiny++
 			default:
 				p.Objects = append(p.Objects, photos.Object{Class: o.Class, Box: box})
-				counts[o.Class]++
+				if !p.Guessed {
+					counts[o.Class]++
+				}
 			}
 		}
 	}
@@ -61,38 +65,18 @@ func readObjects(run *job.Run, set *photos.Set, data *dataset.Dataset, only []st
 	return nil
 }
 
-// assignFolds holds out one fold of the photos, as far as their classes can spare the
-// boxes, and deals the others into the remaining folds.
-func assignFolds(set *photos.Set) {
-	n, labelled := len(set.Photos), len(set.Where(func(p *photos.Photo) bool { return len(p.Objects) > 0 }))
-	all := min((n+photos.Folds/2)/photos.Folds, tuning.mostHeldOut)
-	room := (all*labelled + n - 1) / n
-	emptyRoom := all - room // photos without objects fit always, and must not crowd out the rest
-	taken, dealt := make([]int, len(set.Classes)), 0
-	for i := range set.Photos {
-		p := &set.Photos[i]
-		switch {
-		case len(p.Objects) == 0 && emptyRoom > 0:
-			emptyRoom--
-		case len(p.Objects) > 0 && room > 0 && take(p, set.Classes, taken):
-			room--
-		default:
-			p.Fold = 1 + dealt%(photos.Folds-1)
-			dealt++
+// warnOfNoAbsence names the classes that every photo shows. Nothing teaches them what a photo without one is like.
+func warnOfNoAbsence(run *job.Run, set *photos.Set) {
+	var names []string
+	for c, class := range set.Classes {
+		lacks := func(p photos.Photo) bool {
+			return !slices.ContainsFunc(p.Objects, func(o photos.Object) bool { return o.Class == c })
+		}
+		if !slices.ContainsFunc(set.Photos, lacks) {
+			names = append(names, strconv.Quote(class.Name))
 		}
 	}
-}
-
-// take counts a photo's boxes as held out, unless a class cannot spare them.
-func take(p *photos.Photo, classes []photos.Class, taken []int) bool {
-	for _, o := range p.Objects {
-		taken[o.Class]++
+	if names != nil {
+		run.Warn(fmt.Sprintf("every photo shows %s, so the model may fire on photos that do not, and its AP cannot tell; add some that lack it", strings.Join(names, " and ")))
 	}
-	if !slices.ContainsFunc(p.Objects, func(o photos.Object) bool { return tuning.spareOneIn*taken[o.Class] > classes[o.Class].Boxes }) {
-		return true
-	}
-	for _, o := range p.Objects {
-		taken[o.Class]--
-	}
-	return false
 }

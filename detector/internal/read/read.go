@@ -18,21 +18,30 @@ import (
 	"github.com/hierdet/hdet/imaging"
 )
 
-// Photos reads a data set for some of its classes, or for all if only is empty. The
-// others become background.
-func Photos(ctx context.Context, run *job.Run, data *dataset.Dataset, only []string) (*photos.Set, error) {
-	for _, name := range only {
+// Options say what to read.
+type Options struct {
+	// Only names the classes to learn, unless it is empty. The others become background.
+	Only []string
+	// The photos are to be seen Shrink times smaller.
+	Shrink int
+	// Guessed counts the items at the end whose labels a model gave.
+	Guessed int
+}
+
+// Photos reads a data set.
+func Photos(ctx context.Context, run *job.Run, data *dataset.Dataset, o Options) (*photos.Set, error) {
+	for _, name := range o.Only {
 		if !slices.Contains(data.Classes, name) {
 			return nil, fmt.Errorf("%s has no class %q", data.Name, name)
 		}
 	}
-	all := &photos.Set{Shrink: chooseShrink(Sizes(data, only))}
+	all := &photos.Set{Shrink: o.Shrink}
 	for i, it := range data.Items {
 		if !it.Unlabelled {
-			all.Photos = append(all.Photos, photos.Photo{Item: i, Name: it.Name, Path: it.Path, Stored: it.Stored})
+			all.Photos = append(all.Photos, photos.Photo{Item: i, Name: it.Name, Path: it.Path, Stored: it.Stored, Guessed: i >= len(data.Items)-o.Guessed})
 		}
 	}
-	job.Random(run.Seed, job.Folds, 0).Shuffle(len(all.Photos), func(i, j int) { all.Photos[i], all.Photos[j] = all.Photos[j], all.Photos[i] })
+	job.Random(run.Seed, job.Folds, 0).Shuffle(len(all.Photos)-o.Guessed, func(i, j int) { all.Photos[i], all.Photos[j] = all.Photos[j], all.Photos[i] })
 	results, err := decoding.Run(ctx, run, job.Order{Set: all, Photos: all.Where(func(*photos.Photo) bool { return true }), Label: "reading photos", Share: 1}, struct{}{})
 	if err != nil {
 		return nil, err
@@ -55,10 +64,15 @@ func Photos(ctx context.Context, run *job.Run, data *dataset.Dataset, only []str
 	if len(set.Photos) == 0 && len(set.Unreadable) > 0 {
 		return nil, fmt.Errorf("%s: no photo can be read; the first: %s", data.Name, set.Unreadable[0])
 	}
-	if err := readObjects(run, set, data, only, readable); err != nil {
+	if err := readObjects(run, set, data, o.Only, readable); err != nil {
 		return nil, err
 	}
-	assignFolds(set)
+	families, err := Families(ctx, run.Jobs, set.Photos)
+	if err != nil {
+		return nil, err
+	}
+	assignFolds(set, families)
+	warnOfNoAbsence(run, set)
 	return set, nil
 }
 
@@ -117,9 +131,9 @@ func Sizes(data *dataset.Dataset, only []string) (sizes []float64) {
 	return sizes
 }
 
-// chooseShrink returns the largest power of two by which the photos can be reduced
+// Shrink returns the largest power of two by which the photos can be reduced
 // while the usual object, and nearly every small one, keeps the detail that counts.
-func chooseShrink(sizes []float64) int {
+func Shrink(sizes []float64) int {
 	shrink := 1
 	for len(sizes) > 0 && stats.Median(sizes) >= float64(2*shrink*tuning.usualSize) &&
 		stats.Quantile(sizes, tuning.smallQuantile) >= float64(2*shrink*tuning.smallSize) {

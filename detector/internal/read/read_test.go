@@ -18,11 +18,11 @@ func TestPhotos(t *testing.T) {
 	data.Classes = append(data.Classes, "unused", "rare")
 	data.Items[1].Objects = append(data.Items[1].Objects, dataset.Object{Class: 2, Box: imaging.Box{W: 9, H: 9}}, dataset.Object{Box: imaging.Box{W: 2, H: 9}})
 	toy.Check(os.WriteFile(data.Items[0].Path, []byte("no picture"), 0o600))
-	set := toy.Must(Photos(t.Context(), run, data, nil))
+	set := toy.Must(Photos(t.Context(), run, data, Options{Shrink: 1}))
 	if len(set.Classes) != 2 || set.Classes[0].Boxes != 12 || set.Classes[1].Name != "rare" || set.Colour {
 		t.Errorf("classes %+v, colour %v", set.Classes, set.Colour)
 	}
-	if len(set.Unreadable) != 1 || !strings.Contains(set.Unreadable[0], data.Items[0].Path) || len(run.Warnings) != 1 {
+	if len(set.Unreadable) != 1 || !strings.Contains(set.Unreadable[0], data.Items[0].Path) || len(run.Warnings) != 2 || !strings.Contains(run.Warnings[1], `every photo shows "hook"`) {
 		t.Errorf("unreadable %q, warnings %q", set.Unreadable, run.Warnings)
 	}
 	held := set.Where(func(p *photos.Photo) bool { return !p.IsTraining() })
@@ -32,7 +32,7 @@ func TestPhotos(t *testing.T) {
 }
 
 func TestLargeBoxesShrinkThePhotos(t *testing.T) {
-	if large, mixed := chooseShrink([]float64{432, 432}), chooseShrink([]float64{20, 432, 432}); large != 4 || mixed != 1 {
+	if large, mixed := Shrink([]float64{432, 432}), Shrink([]float64{20, 432, 432}); large != 4 || mixed != 1 {
 		t.Errorf("reduced %d times, and %d times with a small box", large, mixed)
 	}
 }

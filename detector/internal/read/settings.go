@@ -11,6 +11,8 @@ type settings struct {
 	mostHeldOut int
 	// No more than one in spareOneIn boxes of a class is held out.
 	spareOneIn int
+	// Up to mostForCopies photos are searched for near copies, which takes a second reading on one machine.
+	mostForCopies int
 }
 
-var tuning = settings{usualSize: 96, smallSize: 16, smallQuantile: 0.02, mostLost: 0.25, mostHeldOut: 400, spareOneIn: 3}
+var tuning = settings{usualSize: 96, smallSize: 16, smallQuantile: 0.02, mostLost: 0.25, mostHeldOut: 400, spareOneIn: 3, mostForCopies: 1500}

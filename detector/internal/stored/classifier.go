@@ -33,7 +33,9 @@ func (w writer) classifier(m *classifier.Model, prefix string) *wireClassifier {
 		Overlapping: m.Overlapping,
 		Groups:      wire.Each(m.Groups, func(g classifier.Group) wireGroup { return wireGroup(g) }),
 		Stages: wire.Each(m.Stages, func(s classifier.Stage) wireStage {
-			return wireStage{s.Trust, s.Support, wire.Each(s.Views, func(v classifier.ViewWeights) wireCurve { return wireCurve{v.Floor, v.Slope, v.Intercept} })}
+			return wireStage{s.Trust, s.Support, wire.Each(s.Views, func(v classifier.ViewWeights) wireCurve {
+				return wireCurve{v.Floor, v.Slope, v.Intercept, v.Unweighted}
+			}), s.Fragments}
 		}),
 	}
 }
@@ -49,9 +51,9 @@ func (r reader) classifier(s *wireClassifier, prefix string, p candidate.Propose
 	}
 	for k, stage := range s.Stages {
 		m.Stages = append(m.Stages, classifier.Stage{
-			Layout: layouts[k], Trust: stage.Trust, Support: stage.Support, Groups: make([]classifier.GroupWeights, len(m.Groups)),
+			Layout: layouts[k], Trust: stage.Trust, Support: stage.Support, Fragments: stage.Fragments, Groups: make([]classifier.GroupWeights, len(m.Groups)),
 			Views: wire.Each(stage.Views, func(v wireCurve) classifier.ViewWeights {
-				return classifier.ViewWeights{Floor: v.Floor, Slope: v.Slope, Intercept: v.Intercept}
+				return classifier.ViewWeights{Floor: v.Floor, Slope: v.Slope, Intercept: v.Intercept, Unweighted: v.Unweighted}
 			}),
 		})
 	}
@@ -71,8 +73,11 @@ func (w writer) statistics(summaries []tree.Summary, statistics classifier.Stati
 	out := &wireStatistics{}
 	for c, s := range summaries {
 		w.Vector(fmt.Sprintf(descriptorTensor, c), s.Mean)
-		w.Vector(fmt.Sprintf(meanTensor, c), statistics.Classes[c].Mean)
-		out.Classes = append(out.Classes, wireSummary{s.Count, s.Aspect, s.Spread, s.Handed, wireClassMean{statistics.Classes[c].Photos}})
+		out.Classes = append(out.Classes, wireSummary{Count: s.Count, Aspect: s.Aspect, Spread: s.Spread, Handed: s.Handed})
+		if c < len(statistics.Classes) {
+			w.Vector(fmt.Sprintf(meanTensor, c), statistics.Classes[c].Mean)
+			out.Classes[c].Mean.Photos = statistics.Classes[c].Photos
+		}
 	}
 	for g, s := range statistics.Groups {
 		w.Vector(fmt.Sprintf(centreTensor, g), s.Centre)
@@ -87,7 +92,9 @@ func (r reader) statistics(s *wireStatistics, descriptorLen int) (summaries []tr
 	for c, class := range s.Classes {
 		mean := r.Vector(fmt.Sprintf(descriptorTensor, c), descriptorLen)
 		summaries = append(summaries, tree.Summary{Count: class.Count, Mean: mean, Aspect: class.Aspect, Spread: class.Spread, Handed: class.Handed})
-		statistics.Classes = append(statistics.Classes, classifier.ClassMean{Mean: r.Vector(fmt.Sprintf(meanTensor, c), tensors.Any), Photos: class.Mean.Photos})
+		if len(s.Groups) > 0 {
+			statistics.Classes = append(statistics.Classes, classifier.ClassMean{Mean: r.Vector(fmt.Sprintf(meanTensor, c), tensors.Any), Photos: class.Mean.Photos})
+		}
 	}
 	for g, group := range s.Groups {
 		statistics.Groups = append(statistics.Groups, classifier.Spread{

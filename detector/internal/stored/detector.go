@@ -16,6 +16,8 @@ import (
 	"github.com/hierdet/hdet/detector/internal/classifier"
 	"github.com/hierdet/hdet/detector/internal/dpm"
 	"github.com/hierdet/hdet/detector/internal/tree"
+	"github.com/hierdet/hdet/detector/internal/wire"
+	"github.com/hierdet/hdet/hierprior"
 	"github.com/hierdet/hdet/imaging"
 )
 
@@ -24,6 +26,8 @@ type Detector struct {
 	Classes []Class
 	// Prior names the prior that it was trained under.
 	Prior string
+	// Tree is that prior's. It is nil if it has the classifier's groups.
+	Tree hierprior.Tree
 	// Threshold is the suggested least score.
 	Threshold float64
 	// Fingerprints identify the training photos.
@@ -45,29 +49,52 @@ type Class struct {
 	// Boxes counts its training boxes.
 	Boxes    int
 	Mirrored bool
+	// Hidden is set for a class that still competes with the others, but is never reported.
+	Hidden bool
 }
 
-// Groups names the classes of each group. An imported class is alone in its own.
-func (d *Detector) Groups() [][]string {
-	if d.DPM != nil {
-		return slices.Collect(slices.Chunk(d.Names(), 1))
+// PriorTree returns each class's group in the prior. An imported class is alone in its own.
+func (d *Detector) PriorTree() hierprior.Tree {
+	switch {
+	case d.DPM != nil:
+		return hierprior.Singletons(len(d.Classes))
+	case d.Tree != nil:
+		return d.Tree
 	}
-	groups := make([][]string, len(d.Classifier.Groups))
-	for g := range groups {
-		for _, c := range d.Classifier.Groups[g].Classes {
-			groups[g] = append(groups[g], d.Classes[c].Name)
+	return d.Classifier.Tree()
+}
+
+// ShownGroups lists the classes of each group, but for the hidden ones.
+func (d *Detector) ShownGroups() (shown [][]int) {
+	for _, classes := range d.PriorTree().Groups() {
+		if classes = slices.DeleteFunc(classes, func(c int) bool { return d.Classes[c].Hidden }); len(classes) > 0 {
+			shown = append(shown, classes)
 		}
 	}
-	return groups
+	return shown
 }
 
-// Names lists the classes.
+// Groups names the classes of the ShownGroups.
+func (d *Detector) Groups() [][]string {
+	return wire.Each(d.ShownGroups(), func(classes []int) []string {
+		return wire.Each(classes, func(c int) string { return d.Classes[c].Name })
+	})
+}
+
+// Names lists the classes that are not hidden.
 func (d *Detector) Names() []string {
-	names := make([]string, len(d.Classes))
-	for c := range names {
-		names[c] = d.Classes[c].Name
+	shown := []string{}
+	for _, c := range d.Classes {
+		if !c.Hidden {
+			shown = append(shown, c.Name)
+		}
 	}
-	return names
+	return shown
+}
+
+// Class returns the number of the class with a name, hidden or not, or -1.
+func (d *Detector) Class(name string) int {
+	return slices.IndexFunc(d.Classes, func(c Class) bool { return c.Name == name })
 }
 
 // Validate checks everything that detection and adding classes rely on.
@@ -75,8 +102,14 @@ func (d *Detector) Validate() error {
 	if d.Threshold <= 0 || d.Threshold > 1 {
 		return fmt.Errorf("the suggested threshold %g is not a probability", d.Threshold)
 	}
+	if len(d.Names()) == 0 && len(d.Classes) > 0 {
+		return errors.New("all its classes are hidden")
+	}
 	if d.DPM != nil {
 		return d.DPM.Validate(len(d.Classes))
+	}
+	if d.Tree != nil && (len(d.Tree) != len(d.Classes) || !slices.Equal(d.Tree, hierprior.NewTree(d.Tree))) {
+		return errors.New("the tree is not that of the classes")
 	}
 	if err := d.Model.Validate(len(d.Classes)); err != nil || d.Summaries == nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hierdet/hdet/detector/internal/cascade"
 	"github.com/hierdet/hdet/detector/internal/classifier"
@@ -36,6 +37,9 @@ func (d *Detector) encode() (_ *modelfile.File, err error) {
 		Classes: wire.Each(d.Classes, func(c Class) wireClass { return wireClass(c) }),
 		Prior:   d.Prior, Threshold: d.Threshold, Rounded: d.Rounded,
 	}
+	if d.Tree != nil && !slices.Equal(d.Tree, d.Classifier.Tree()) {
+		settings.Tree = d.Tree
+	}
 	w.Uint64s(fingerprintsTensor, d.Fingerprints)
 	switch p := d.Proposer.(type) {
 	case nil:
@@ -67,7 +71,7 @@ func FromFile(name string, f *modelfile.File) (*Detector, error) {
 	r := reader{opened, s.Rounded}
 	d := &Detector{
 		Classes: wire.Each(s.Classes, func(c wireClass) Class { return Class(c) }),
-		Prior:   s.Prior, Threshold: s.Threshold, Rounded: s.Rounded, Fingerprints: r.Uint64s(fingerprintsTensor, tensors.Any),
+		Prior:   s.Prior, Tree: s.Tree, Threshold: s.Threshold, Rounded: s.Rounded, Fingerprints: r.Uint64s(fingerprintsTensor, tensors.Any),
 	}
 	descriptorLen := tensors.Any
 	switch {

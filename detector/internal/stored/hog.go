@@ -68,7 +68,7 @@ func (r reader) hog(s *wireHOG, extensible bool) (*hog.Model, *classifier.Model)
 		if p.Count > 0 {
 			m.Stages[k].Anchors = wire.Each(stage.Groups, func(g wireAnchors) [][2]int { return g.Anchors })
 		}
-		c.Stages = append(c.Stages, wireStage{stage.Trust, stage.Support, stage.Views})
+		c.Stages = append(c.Stages, wireStage{Trust: stage.Trust, Support: stage.Support, Views: stage.Views})
 	}
 	if r.maps(hogMaps(m)); extensible || r.Has(backgroundTensor) {
 		m.Background = new(features.Background)

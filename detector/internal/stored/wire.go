@@ -6,6 +6,7 @@ import "encoding/json"
 type wireDetector struct {
 	Classes    []wireClass     `json:"Classes"`
 	Prior      string          `json:"Prior"`
+	Tree       []int           `json:"Tree,omitempty"`
 	Threshold  float64         `json:"Threshold"`
 	HOG        *wireHOG        `json:"Roots,omitempty"`
 	DPM        *wireDPM        `json:"Stars,omitempty"`
@@ -19,6 +20,7 @@ type wireClass struct {
 	Name     string `json:"Name"`
 	Boxes    int    `json:"Boxes"`
 	Mirrored bool   `json:"Mirrored"`
+	Hidden   bool   `json:"Hidden,omitempty"`
 }
 
 // wireProposer holds the settings that a proposer of some kind stored.
@@ -41,15 +43,17 @@ type wireGroup struct {
 }
 
 type wireStage struct {
-	Trust   float64     `json:"Trust"`
-	Support float64     `json:"Support"`
-	Views   []wireCurve `json:"Views"`
+	Trust     float64     `json:"Trust"`
+	Support   float64     `json:"Support"`
+	Views     []wireCurve `json:"Views"`
+	Fragments float64     `json:"Fragments"`
 }
 
 type wireCurve struct {
-	Floor     float64 `json:"Floor"`
-	Slope     float64 `json:"Slope"`
-	Intercept float64 `json:"Intercept"`
+	Floor      float64 `json:"Floor"`
+	Slope      float64 `json:"Slope"`
+	Intercept  float64 `json:"Intercept"`
+	Unweighted bool    `json:"Unweighted,omitempty"`
 }
 
 type wireStatistics struct {

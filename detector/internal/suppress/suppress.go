@@ -32,11 +32,14 @@ type Suppressor struct {
 type claim struct {
 	*classifier.Scored
 	group, class int
+	unweighted   bool
 	odds         float64
 	votes        imaging.Box // sum of the voters' boxes, each times its weight
 	weight       float64
 	// support is the logarithm of 1 + the sum of sqrt(odds of a voter / own odds).
 	support float64
+	// inside is the largest share of its box that lies in a stronger one, and penalty the logarithm of what that leaves of its odds.
+	inside, penalty float64
 }
 
 func (c *claim) vote(box imaging.Box, odds float64) {
@@ -115,6 +118,7 @@ func (d *Suppressor) share(dst []Found, m *classifier.Model, scored []classifier
 
 // suppress leaves in d.kept, strongest first, one claim for each object of each group.
 func (d *Suppressor) suppress(m *classifier.Model, scored []classifier.Scored) {
+	stage := &m.Stages[m.Last()]
 	d.claims, d.kept = d.claims[:0], d.kept[:0]
 	for i := range scored {
 		v := &scored[i]
@@ -122,19 +126,27 @@ func (d *Suppressor) suppress(m *classifier.Model, scored []classifier.Scored) {
 			continue
 		}
 		g := m.Views[v.View].Group
-		d.claims = append(d.claims, claim{Scored: v, group: g, class: m.Groups[g].Classes[v.Top], odds: math.Exp(m.LogOdds(v))})
+		d.claims = append(d.claims, claim{
+			Scored: v, group: g, class: m.Groups[g].Classes[v.Top], unweighted: m.Weights(m.Last(), v.View).Unweighted, odds: math.Exp(m.LogOdds(v)),
+		})
 	}
 	slices.SortStableFunc(d.claims, likelierFirst)
 next:
 	for _, c := range d.claims {
 		for i := range d.kept {
 			k := &d.kept[i]
-			if k.group == c.group && collide(&m.Groups[c.group], k.Box, c.Box) && !m.MayOverlap(k.class, c.class) {
+			if k.group != c.group || m.MayOverlap(k.class, c.class) {
+				continue
+			}
+			if collide(m, c.group, k.Box, c.Box) {
 				if k.Box.IoU(c.Box) > tuning.voteIoU {
 					k.vote(c.Box, c.odds)
 					k.support += math.Sqrt(c.odds / k.odds)
 				}
 				continue next
+			}
+			if stage.Layout.Fragments > 0 && k.class == c.class {
+				c.inside = max(c.inside, k.Box.Intersect(c.Box).Area()/c.Box.Area())
 			}
 		}
 		c.vote(c.Box, c.odds)
@@ -142,24 +154,28 @@ next:
 	}
 	for i := range d.kept {
 		k := &d.kept[i]
-		k.support = math.Log1p(k.support)
-		k.odds *= math.Exp(min(m.Stages[m.Last()].Support*k.support, 30))
+		k.support, k.penalty = math.Log1p(k.support), math.Log1p(-tuning.insideLoss*k.inside*k.inside)
+		shift := stage.Support*k.support + stage.Fragments*k.penalty
+		if k.unweighted {
+			shift = stage.Layout.Fragments * k.penalty
+		}
+		k.odds *= math.Exp(min(shift, 30))
 	}
 	slices.SortStableFunc(d.kept, likelierFirst)
 }
 
 func likelierFirst(a, b claim) int { return cmp.Compare(b.odds, a.odds) }
 
-func collide(g *classifier.Group, a, b imaging.Box) bool {
-	both := a.Intersect(b).Area()
-	return both > g.MaxIoU*(a.Area()+b.Area()-both) || both > g.MaxCover*min(a.Area(), b.Area())
+func collide(m *classifier.Model, group int, a, b imaging.Box) bool {
+	g, both := &m.Groups[group], a.Intersect(b).Area()
+	return both > g.MaxIoU*(a.Area()+b.Area()-both) || m.Stages[0].Layout.Fragments == 0 && both > g.MaxCover*min(a.Area(), b.Area())
 }
 
 // rivalOdds sums the odds of the other groups that claim c's object.
 func (d *Suppressor) rivalOdds(m *classifier.Model, c *claim) float64 {
 	sum := 0.0
 	for i := range d.kept {
-		if k := &d.kept[i]; k.group != c.group && k.Box.IoU(c.Box) > tuning.rivalIoU && !m.MayOverlap(k.class, c.class) {
+		if k := &d.kept[i]; k.group != c.group && !k.unweighted && !c.unweighted && k.Box.IoU(c.Box) > tuning.rivalIoU && !m.MayOverlap(k.class, c.class) {
 			sum += k.odds
 		}
 	}
@@ -169,14 +185,15 @@ func (d *Suppressor) rivalOdds(m *classifier.Model, c *claim) float64 {
 // claimed reports whether a class has a claim of its own in c's place.
 func (d *Suppressor) claimed(m *classifier.Model, c *claim, class int) bool {
 	return m.MayOverlap(c.class, class) && slices.ContainsFunc(d.kept, func(k claim) bool {
-		return k.class == class && collide(&m.Groups[c.group], k.Box, c.Box)
+		return k.class == class && collide(m, c.group, k.Box, c.Box)
 	})
 }
 
-// Survivor is a candidate that suppression leaves, with the support of those that it removed.
+// Survivor is a candidate that suppression leaves, with the support of those that it removed, and its
+// penalty for lying inside a stronger one.
 type Survivor struct {
 	*classifier.Scored
-	Support float64
+	Support, Penalty float64
 }
 
 // Survivors returns them strongest first.
@@ -184,7 +201,7 @@ func (d *Suppressor) Survivors(m *classifier.Model, scored []classifier.Scored) 
 	d.suppress(m, scored)
 	out := make([]Survivor, len(d.kept))
 	for i, k := range d.kept {
-		out[i] = Survivor{k.Scored, k.support}
+		out[i] = Survivor{k.Scored, k.support, k.penalty}
 	}
 	return out
 }

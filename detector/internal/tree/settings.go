@@ -1,13 +1,18 @@
 package tree
 
 type settings struct {
-	// concentration is the Chinese restaurant's; 1 favours neither many groups nor few.
+	// concentration is the mean of the prior on the Chinese restaurant's.
 	concentration float64
-	// sweeps of the sampler, by which its best tree has stopped improving.
-	sweeps int
-	// shared is the cosine expected between two well-known siblings, and dimensions the
-	// number of independent coordinates that a descriptor is worth.
-	shared, dimensions float64
+	// rounds of learning, each with so many sweeps of the sampler.
+	rounds, sweeps int
+	// dimensions is the number of independent coordinates that a descriptor is worth.
+	dimensions float64
+	// rho goes in steps of sharedStep up to mostShared. A group is formed for leastShared or more,
+	// and for leastForViews if its classes are to be found by the same templates.
+	sharedStep, mostShared, leastShared, leastForViews float64
+	// A few classes say little about the variances. So the distribution of rho counts imaginedGroups
+	// more, spread evenly, and G counts imaginedPairs of classes that have usualGlobal.
+	imaginedGroups, imaginedPairs, usualGlobal, leastGlobal float64
 	// boxesForSpread is the fewest from which a class's own noise can be told.
 	boxesForSpread int
 	// leastReliability keeps a noisy class from fitting every group equally.
@@ -23,6 +28,9 @@ type settings struct {
 }
 
 var tuning = settings{
-	concentration: 1, sweeps: 60, shared: 0.75, dimensions: 40, boxesForSpread: 4, leastReliability: 0.02,
+	concentration: 1, rounds: 4, sweeps: 15, dimensions: 40,
+	sharedStep: 0.1, mostShared: 0.9, leastShared: 0.2, leastForViews: 0.7,
+	imaginedGroups: 3, imaginedPairs: 1, usualGlobal: 0.15, leastGlobal: 0.01,
+	boxesForSpread: 4, leastReliability: 0.02,
 	mostCommon: 0.8, commonDoubt: 6, fewBoxes: 60, plentyOfBoxes: 180, crowdingNats: 10, affordableGroups: 24,
 }

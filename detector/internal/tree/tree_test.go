@@ -28,7 +28,7 @@ func planted(groups hierprior.Tree) (summaries []Summary) {
 
 func TestLearnRecoversPlantedGroups(t *testing.T) {
 	want := hierprior.Tree{0, 1, 0, 2, 1, 0, 3, 2}
-	if got, err := Learn(t.Context(), planted(want), slices.Repeat([]int{10}, len(want)), 1); err != nil || !slices.Equal(got, want) {
+	if got, err := Learn(t.Context(), planted(want), Options{SharedViews: true, Boxes: slices.Repeat([]int{10}, len(want))}); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, error %v", got, err)
 	}
 }

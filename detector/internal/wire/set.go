@@ -31,6 +31,7 @@ type Photo struct {
 	Name        string   `json:"name"`
 	Path        string   `json:"path"`
 	Stored      bool     `json:"stored"`
+	Guessed     bool     `json:"guessed,omitempty"`
 	Turn        int      `json:"turn"`
 	Bounds      Box      `json:"bounds"`
 	Fingerprint uint64   `json:"fingerprint"`
@@ -63,7 +64,7 @@ func FromSet(s *photos.Set) Set {
 		Instances: Each(s.Instances, func(in photos.Instance) Instance { return Instance{in.Class, in.Photo, Box(in.Box), in.Views} }),
 		Photos: Each(s.Photos, func(p photos.Photo) Photo {
 			return Photo{
-				Item: p.Item, Name: p.Name, Path: p.Path, Stored: p.Stored, Turn: p.Turn, Bounds: Box(p.Bounds),
+				Item: p.Item, Name: p.Name, Path: p.Path, Stored: p.Stored, Guessed: p.Guessed, Turn: p.Turn, Bounds: Box(p.Bounds),
 				Fingerprint: p.Fingerprint, Fold: p.Fold, First: p.First, End: p.End,
 				Objects: Each(p.Objects, func(o photos.Object) Object { return Object{o.Class, Box(o.Box)} }),
 				Ignored: Each(p.Ignored, func(b imaging.Box) Box { return Box(b) }),
@@ -82,7 +83,7 @@ func (s Set) Set() *photos.Set {
 		}),
 		Photos: Each(s.Photos, func(p Photo) photos.Photo {
 			return photos.Photo{
-				Item: p.Item, Name: p.Name, Path: p.Path, Stored: p.Stored, Turn: p.Turn, Bounds: imaging.Box(p.Bounds),
+				Item: p.Item, Name: p.Name, Path: p.Path, Stored: p.Stored, Guessed: p.Guessed, Turn: p.Turn, Bounds: imaging.Box(p.Bounds),
 				Fingerprint: p.Fingerprint, Fold: p.Fold, First: p.First, End: p.End,
 				Objects: Each(p.Objects, func(o Object) photos.Object { return photos.Object{Class: o.Class, Box: imaging.Box(o.Box)} }),
 				Ignored: Each(p.Ignored, func(b Box) imaging.Box { return imaging.Box(b) }),

@@ -82,8 +82,8 @@ type example struct {
 	crops, windows [2][][]uint8
 }
 
-func (s *study) Look(_ context.Context, item int, picture *imaging.Mipmap, examples []add.Example) error {
-	m := s.model
+func (s *study) Look(_ context.Context, item int, seen add.Seen, examples []add.Example) error {
+	m, picture := s.model, seen.Picture
 	warper, placer := hog.NewCropper(m.Warp()), mine.NewPlacer(m)
 	for _, e := range examples {
 		own := example{box: e.Box, warp: warper.New(picture, e.Box), crops: e.Features}
@@ -112,7 +112,7 @@ func (s *study) Summary() (tree.Summary, error) {
 	return s.space.Summarise(stats.AtMost(warps, tree.MostDescriptors), wire.Each(examples, func(e example) imaging.Box { return e.box })), nil
 }
 
-func (s *study) Join(ctx context.Context, p add.Place) (linear.Map, error) {
+func (s *study) Join(ctx context.Context, p add.Place) (add.Own, error) {
 	m, examples := s.model, slices.Concat(s.byItem...)
 	sizes := wire.Each(examples, func(e example) float64 { return candidate.Size(e.box) })
 	for v := range m.Templates {
@@ -126,7 +126,7 @@ func (s *study) Join(ctx context.Context, p add.Place) (linear.Map, error) {
 		}
 	}
 	if p.Found {
-		return linear.Map{}, nil
+		return add.Own{}, nil
 	}
 	sides := make([]int, len(examples))
 	if p.Mirrored {
@@ -134,7 +134,7 @@ func (s *study) Join(ctx context.Context, p add.Place) (linear.Map, error) {
 	}
 	template, own, err := s.sketch(examples, sides, sizes)
 	if err != nil {
-		return own, err
+		return add.Own{}, err
 	}
 	template.Group = p.Group
 	templates := []hog.Template{template}
@@ -144,7 +144,7 @@ func (s *study) Join(ctx context.Context, p add.Place) (linear.Map, error) {
 	}
 	alarms, err := s.falseAlarms(ctx, templates)
 	if err != nil {
-		return own, err
+		return add.Own{}, err
 	}
 	standardise(own, alarms)
 	weighSizes(own, m.Crop, sizes, alarms)
@@ -154,7 +154,7 @@ func (s *study) Join(ctx context.Context, p add.Place) (linear.Map, error) {
 		m.Crop.Spec.MirrorFloats(cells, cells, m.Crop.Side, m.Crop.Side)
 	}
 	m.Templates = append(m.Templates, templates...)
-	return own, nil
+	return add.Own{Weights: own}, nil
 }
 
 // sketch returns the template and the crop's weights that some examples give by themselves,

@@ -21,7 +21,7 @@ func TestPhotosAreTurnedOnlyIfTheirObjectsAre(t *testing.T) {
 	}
 	for want, angles := range map[bool][]int{false: make([]int, 18), true: everyWay} {
 		run := toyset.Run()
-		set := toy.Must(read.Photos(t.Context(), run, toyset.Hooks(t, 1, angles...), nil))
+		set := toy.Must(read.Photos(t.Context(), run, toyset.Hooks(t, 1, angles...), read.Options{Shrink: 1}))
 		study := toy.Must(Study(t.Context(), run, set, Options{Auto, Auto}))
 		l := toy.Must(study.LayOut(t.Context(), hierprior.Tree{0}))
 		if l.Set.Classes[0].Turned != want || len(l.Set.Photos) > len(set.Photos) != want {

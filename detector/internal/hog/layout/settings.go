@@ -67,8 +67,10 @@ type settings struct {
 }
 
 // SizeStep is about the factor between two levels, by which any range of sizes is widened.
-// Nothing is looked for beyond LargestFactor times the largest box.
-const SizeStep, LargestFactor = 1.15, 1.4
+const SizeStep = 1.15
+
+// LargestFactor times the largest box is the size beyond which nothing is looked for.
+const LargestFactor = 1.4
 
 var tuning = settings{
 	smallQuantile: 0.1, templatePitch: 4.4, leastSide: 4, mostSide: 6, cropPitch: 3.5, leastCropSide: 6, mostCropSide: 10,

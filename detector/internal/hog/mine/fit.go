@@ -53,13 +53,13 @@ func (t *templates) viewsOfShape(shape int) (views []int) {
 }
 
 // refit fits the templates anew, and then keeps only the hardest negatives.
-func (t *templates) refit(ctx context.Context, run *job.Run, global bool) error {
+func (t *templates) refit(ctx context.Context, run *job.Run) error {
 	m, step := t.model, run.Step("templates")
 	run.Begin("fitting templates", len(m.Shapes), 0.04)
 	return parallel.For(ctx, run.Jobs, len(m.Shapes), func(_, shape int) error {
 		defer run.Advance(1)
 		views := t.viewsOfShape(shape)
-		filters, err := job.Remember(step, shape, func() ([]wire.Map, error) { return t.solve(ctx, views, global, run.Seed) })
+		filters, err := job.Remember(step, shape, func() ([]wire.Map, error) { return t.solve(ctx, views, run.Seed) })
 		if err != nil {
 			return err
 		}
@@ -84,9 +84,9 @@ func (t *templates) refit(ctx context.Context, run *job.Run, global bool) error 
 }
 
 // solve fits views of one shape together.
-func (t *templates) solve(ctx context.Context, views []int, global bool, seed uint64) (filters []wire.Map, _ error) {
+func (t *templates) solve(ctx context.Context, views []int, seed uint64) (filters []wire.Map, _ error) {
 	problem := hierprior.Problem{Variances: []float64{0}}
-	if global && len(t.model.Templates) > 1 {
+	if len(t.model.Templates) > 1 {
 		problem.Variances[0] = tuning.globalVariance
 	}
 	// Frequent siblings must not drown rare ones.

@@ -22,10 +22,8 @@ import (
 	"github.com/hierdet/hdet/imaging"
 )
 
-// Options say what the templates share.
+// Options say whether the tree may change.
 type Options struct {
-	// Global is set if all templates of a shape share a term.
-	Global bool
 	// Regroup lets the first templates have their say on the tree. If that changes, the views
 	// are laid out anew under Layout, and the templates start afresh.
 	Regroup bool
@@ -54,7 +52,7 @@ func Fit(ctx context.Context, run *job.Run, l propose.Layout, o Options) (propos
 		// Small photos hold few negatives, so more of them are mined.
 		more := stats.Clamp(tuning.usualDiagonal/t.model.Diagonal, 1, tuning.mostFactor)
 		n := min(int(float64(tuning.rounds[r].photos)*more), len(queue))
-		if err := t.round(ctx, run, r, queue[:n], o.Global); err != nil {
+		if err := t.round(ctx, run, r, queue[:n]); err != nil {
 			return l, err
 		}
 		if queue = slices.Concat(queue[n:], queue[:n]); !o.Regroup {
@@ -76,14 +74,14 @@ func Fit(ctx context.Context, run *job.Run, l propose.Layout, o Options) (propos
 }
 
 // round places, mines some photos, and refits.
-func (t *templates) round(ctx context.Context, run *job.Run, r int, list []int, global bool) (err error) {
+func (t *templates) round(ctx context.Context, run *job.Run, r int, list []int) (err error) {
 	if t.positives, err = t.placePositives(ctx, run, r+1); err != nil {
 		return err
 	}
 	if err := t.mine(ctx, run, list, r); err != nil {
 		return err
 	}
-	return t.refit(ctx, run, global)
+	return t.refit(ctx, run)
 }
 
 // negative is a window of background that a template scored high.

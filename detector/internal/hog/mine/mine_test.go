@@ -16,7 +16,7 @@ import (
 
 func TestTheFittedTemplatePeaksOnItsObject(t *testing.T) {
 	ctx, run := t.Context(), toyset.Run()
-	set := toy.Must(read.Photos(ctx, run, toyset.Hooks(t, 1, 0, 0, 0, 0), nil))
+	set := toy.Must(read.Photos(ctx, run, toyset.Hooks(t, 1, 0, 0, 0, 0), read.Options{Shrink: 1}))
 	before := toy.Must(toy.Must(layout.Study(ctx, run, set, layout.Options{Mirror: layout.Never, Turn: layout.Never})).LayOut(ctx, hierprior.Tree{0}))
 	m := toy.Must(Fit(ctx, run, before, Options{})).Proposer.(*hog.Model)
 	picture, box := toyset.Hook(rand.New(rand.NewPCG(8, 8)), 0, 1)

@@ -9,6 +9,8 @@ import (
 	"github.com/hierdet/hdet/detector/internal/candidate"
 	"github.com/hierdet/hdet/detector/internal/cascade"
 	"github.com/hierdet/hdet/detector/internal/hog"
+	"github.com/hierdet/hdet/detector/internal/photos"
+	"github.com/hierdet/hdet/detector/internal/propose"
 	"github.com/hierdet/hdet/detector/internal/stats"
 	"github.com/hierdet/hdet/features"
 	"github.com/hierdet/hdet/internal/kernel"
@@ -25,11 +27,14 @@ type settings struct {
 	leastBoxes int
 	// leftOver is the share of the energy under a part that the later ones still see.
 	leftOver float64
+	// Parts are placed and fitted in rounds, and cost so much that they must multiply the AP by mustGain.
+	rounds   int
+	mustGain float64
 }
 
 var tuning = settings{
 	parts:        hog.Parts{Count: 8, Spec: features.Spec{Cell: 8}, Grid: 16, Margin: 2, Side: 6, Reach: 3},
-	surroundSide: 6, surroundZoom: 2.5, leastSize: 64, leastBoxes: 100, leftOver: 0.25,
+	surroundSide: 6, surroundZoom: 2.5, leastSize: 64, leastBoxes: 100, leftOver: 0.25, rounds: 3, mustGain: 1.02,
 }
 
 // Usual returns the number of parts that are worth trying for boxes of some sizes.
@@ -40,11 +45,16 @@ func Usual(sizes []float64) int {
 	return tuning.parts.Count
 }
 
-// Count is a [propose.PartLearner] of so many parts a view.
+// Count is a [propose.Refiner] of so many parts a view.
 type Count int
 
-// AddParts returns the proposer with a second stage.
-func (n Count) AddParts(trained cascade.Model) candidate.Proposer {
+// Refinement is part of [propose.Refiner].
+func (Count) Refinement() propose.Refinement {
+	return propose.Refinement{Name: "parts", MustGain: tuning.mustGain, Rounds: tuning.rounds}
+}
+
+// Refine returns the proposer with a second stage.
+func (n Count) Refine(_ *photos.Set, trained cascade.Model) candidate.Proposer {
 	m := trained.Proposer.(*hog.Model).Clone()
 	stage := hog.Stage{Parts: tuning.parts, Surround: hog.Surround{Spec: m.Coarse, Side: tuning.surroundSide, Zoom: tuning.surroundZoom}}
 	stage.Parts.Count = int(n)

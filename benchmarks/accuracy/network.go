@@ -1,0 +1,192 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/hierdet/hdet/benchmarks/internal/clock"
+	"github.com/hierdet/hdet/benchmarks/internal/run"
+	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/detector"
+	"github.com/hierdet/hdet/detector/train"
+	"github.com/hierdet/hdet/eval"
+	"github.com/hierdet/hdet/internal/inside"
+)
+
+const network = "dinov2"
+
+// printScores prints each class's test AP under a protocol, their mean, and COCO's AP50:95.
+func printScores(ctx context.Context, model *detector.Model, test *dataset.Dataset, protocol eval.Protocol) error {
+	found, err := run.Detect(ctx, model, test, false)
+	if err != nil {
+		return err
+	}
+	result, err := eval.Score(test, found, eval.Options{Protocol: protocol})
+	if err != nil {
+		return err
+	}
+	for _, class := range result.Classes {
+		if c := slices.Index(model.Classes(), class.Name); c >= 0 {
+			fmt.Printf("%-20s %6d training boxes %6.3f\n", class.Name, model.Counts()[c], class.AP)
+		}
+	}
+	tight, err := eval.Score(test, found, eval.Options{Protocol: eval.COCO})
+	if err == nil {
+		fmt.Printf("mean AP50 (%s) %.3f, AP50:95 %.3f\n", protocol, result.MAP, tight.MAP)
+	}
+	return err
+}
+
+// networkOn trains on a set's training split, and scores its test split.
+func networkOn(name string) func(context.Context, string) error {
+	return func(ctx context.Context, dir string) error {
+		training, test, err := splits(ctx, name)
+		if err != nil {
+			return err
+		}
+		model, err := run.Model(ctx, dir, "network-"+name, training, train.Options{Features: network})
+		if err != nil {
+			return err
+		}
+		return printScores(ctx, model, test, eval.VOC12)
+	}
+}
+
+func networkVOC(ctx context.Context, dir string) error {
+	const memory = 8 << 30
+	debug.SetMemoryLimit(memory * 9 / 10)
+	training, test, err := vocSplits(ctx)
+	if err != nil {
+		return err
+	}
+	model, err := run.Model(ctx, dir, "network-voc", training, train.Options{Features: network, Memory: memory})
+	if err != nil {
+		return err
+	}
+	return printScores(ctx, model, test, eval.VOC07)
+}
+
+// networkFewVOC trains 15 classes, from a head that never saw the other five, and adds those from a few boxes.
+func networkFewVOC(ctx context.Context, dir, head string) error {
+	const draws = 10
+	novel, counts := []string{"bird", "bus", "cow", "motorbike", "sofa"}, []int{1, 5, 10}
+	if head == "" {
+		return errors.New("name the head with -head; see detector/internal/boxhead/make")
+	}
+	training, test, err := vocSplits(ctx)
+	if err != nil {
+		return err
+	}
+	base, err := run.Model(inside.WithHead(ctx, head), dir, "network-voc-15", ignoring(training, novel), train.Options{Features: network})
+	if err != nil {
+		return err
+	}
+	models := []*detector.Model{base}
+	for _, boxes := range counts {
+		spent := clock.Processor()
+		for draw := range uint64(draws) {
+			added, err := train.Add(ctx, base, drawBoxes(training, novel, boxes, draw), train.AddOptions{})
+			if err != nil {
+				return err
+			}
+			models = append(models, added.Model)
+		}
+		fmt.Printf("%2d boxes: %.2f s of processor time a class, with the cells in the cache\n", boxes, (clock.Processor()-spent).Seconds()/float64(draws*len(novel)))
+	}
+	// The old classes are followed through the first draw of each count, which bounds the memory.
+	found, err := run.DetectEach(ctx, models, test, func(model int, class string) bool {
+		return slices.Contains(novel, class) || model == 0 || (model-1)%draws == 0
+	})
+	if err != nil {
+		return err
+	}
+	score := func(model int, protocol eval.Protocol, classes []string) float64 {
+		result, failure := eval.Score(test, found[model], eval.Options{Protocol: protocol, Classes: classes})
+		if err = errors.Join(err, failure); failure != nil {
+			return 0
+		}
+		return 100 * result.MAP
+	}
+	fmt.Printf("old classes before: %.1f\n", score(0, eval.VOC07, base.Classes()))
+	for i, boxes := range counts {
+		var voc07, voc12 []float64
+		for draw := range draws {
+			voc07, voc12 = append(voc07, score(1+i*draws+draw, eval.VOC07, novel)), append(voc12, score(1+i*draws+draw, eval.VOC12, novel))
+		}
+		fmt.Printf("%2d boxes: new classes %.1f by voc07 (%.1f to %.1f) and %.1f by voc12; old classes %.1f\n",
+			boxes, mean(voc07), slices.Min(voc07), slices.Max(voc07), mean(voc12), score(1+i*draws, eval.VOC07, base.Classes()))
+	}
+	return err
+}
+
+func mean(values []float64) (sum float64) {
+	for _, v := range values {
+		sum += v / float64(len(values))
+	}
+	return sum
+}
+
+// drawPhotos returns n of a set's photos, or all for 0.
+func drawPhotos(d *dataset.Dataset, n int, seed uint64) *dataset.Dataset {
+	if n == 0 {
+		return d
+	}
+	out := *d
+	out.Items = nil
+	for _, i := range rand.New(rand.NewPCG(seed, 2)).Perm(len(d.Items))[:n] {
+		out.Items = append(out.Items, d.Items[i])
+	}
+	return &out
+}
+
+// timed trains a model and scores it, over all the classes of the test split.
+func timed(ctx context.Context, training, test *dataset.Dataset, features string) (float64, error) {
+	start, spent := time.Now(), clock.Processor()
+	trained, err := train.Train(ctx, training, train.Options{Features: features})
+	if err != nil {
+		return 0, err
+	}
+	took, processor := time.Since(start), clock.Processor()-spent
+	result, err := run.Score(ctx, trained.Model, test)
+	if err != nil {
+		return 0, err
+	}
+	fmt.Printf("%-6s (on %s): AP50 %.3f, trained in %.0f s, or %.0f s of processor time\n", features, trained.Model.Features(), result.MAP, took.Seconds(), processor.Seconds())
+	return result.MAP, nil
+}
+
+func networkFewSteel(ctx context.Context, _ string) error {
+	const photos = 20
+	training, test, err := splits(ctx, "steel")
+	scores := make([]float64, draws)
+	for draw := 0; draw < draws && err == nil; draw++ {
+		scores[draw], err = timed(ctx, drawPhotos(training, photos, uint64(draw)), test, network)
+	}
+	if err == nil {
+		fmt.Printf("mean AP50 from %d photos: %.3f\n", photos, mean(scores))
+	}
+	return err
+}
+
+// autoOn compares the choice of features with both kinds, on so many of a set's training photos or
+// on all. Each starts from an empty cache of cells.
+func autoOn(name string, photos int) func(context.Context, string) error {
+	return func(ctx context.Context, dir string) error {
+		training, test, err := splits(ctx, name)
+		cache := filepath.Join(dir, "auto-cache")
+		for _, features := range []string{"hog", network, "auto"} {
+			if err = errors.Join(err, os.Setenv("HDET_CACHE", cache)); err == nil {
+				_, err = timed(ctx, drawPhotos(training, photos, 0), test, features)
+			}
+			err = errors.Join(err, os.RemoveAll(cache))
+		}
+		return err
+	}
+}
