@@ -1,7 +1,8 @@
 // Package dataset reads labelled pictures as labelling tools saved them.
 //
 // [Open] recognises the formats of the usual tools by their content, and returns the
-// one [Dataset] type; [Dataset.WriteCOCO] and [Dataset.Write] convert it, and
+// one [Dataset] type, and [Join] makes one of several;
+// [Dataset.WriteCOCO] and [Dataset.Write] convert it, and
 // [Dataset.ReadResults] joins a detector's output to it. [OpenExamples] reads sets with
 // one label an item, and [Get] downloads the usual ones. Nothing is ever written into a set.
 //
