@@ -90,7 +90,7 @@ func (e *Evaluation) weakClasses() string {
 	for _, c := range classes[:min(len(classes), 3)] {
 		detail := "AP " + webpage.Decimal(c.AP)
 		if e.trained != nil {
-			detail += ", " + textfile.Count(e.trained[c.Name], "training box")
+			detail += ", " + textfile.Count(e.trained[len(e.runs)-1][c.Name], "training box")
 		}
 		names = append(names, fmt.Sprintf("“%s” (%s)", c.Name, detail))
 	}

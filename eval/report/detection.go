@@ -62,8 +62,8 @@ type Evaluation struct {
 	set  *dataset.Dataset
 	runs []Run
 	opts Options
-	// trained holds each class's training boxes, as the first run that knows them has them. It may be nil.
-	trained map[string]int
+	// trained holds, by run, each class's training boxes: its own, or else those of the first run that knows them. It may be nil.
+	trained []map[string]int
 }
 
 // Measure scores each run on d, and compares the later ones with the first.
@@ -73,10 +73,18 @@ func Measure(ctx context.Context, d *dataset.Dataset, runs []Run, opts Options) 
 	}
 	e := &Evaluation{set: d, runs: runs, opts: opts}
 	var counted Run
-	if i := slices.IndexFunc(runs, func(r Run) bool { return slices.ContainsFunc(r.Counts, func(n int) bool { return n > 0 }) }); i >= 0 {
-		counted, e.trained = runs[i], map[string]int{}
-		for c := range min(len(counted.Classes), len(counted.Counts)) {
-			e.trained[counted.Classes[c]] = counted.Counts[c]
+	knows := func(r Run) bool { return slices.ContainsFunc(r.Counts, func(n int) bool { return n > 0 }) }
+	if i := slices.IndexFunc(runs, knows); i >= 0 {
+		counted = runs[i]
+		for _, run := range runs {
+			if !knows(run) {
+				run = counted
+			}
+			own := map[string]int{}
+			for c := range min(len(run.Classes), len(run.Counts)) {
+				own[run.Classes[c]] = run.Counts[c]
+			}
+			e.trained = append(e.trained, own)
 		}
 	}
 	var results []*eval.Result

@@ -131,11 +131,11 @@ func optional(v *float64, interval *eval.Interval) webpage.Cell {
 	return webpage.Number(*v, interval)
 }
 
-func (e *Evaluation) trainedCell(class string) webpage.Cell {
+func (e *Evaluation) trainedCell(run int, class string) webpage.Cell {
 	if e.trained == nil {
 		return webpage.Cell{}
 	}
-	return webpage.Count(e.trained[class])
+	return webpage.Count(e.trained[run][class])
 }
 
 // thresholdCells returns a class's best threshold, and its precision and recall there.
@@ -169,7 +169,7 @@ func (e *Evaluation) classTable() webpage.Table {
 		for _, run := range e.Metrics {
 			row = append(row, webpage.Number(run.Classes[c].AP, run.Classes[c].Interval), webpage.Gain(run.Classes[c].Gain))
 		}
-		row = append(row, webpage.Count(class.Boxes), e.trainedCell(class.Name), webpage.Thumbnail(a.Precision), optional(a.AUROC, nil))
+		row = append(row, webpage.Count(class.Boxes), e.trainedCell(len(e.runs)-1, class.Name), webpage.Thumbnail(a.Precision), optional(a.AUROC, nil))
 		t.Rows = append(t.Rows, append(row, thresholdCells(a.Best)...))
 	}
 	return t.Trimmed()
@@ -181,12 +181,12 @@ func (e *Evaluation) spreadsheet() webpage.Table {
 	for _, kind := range eval.ErrorKinds() {
 		t.Columns = append(t.Columns, string(kind))
 	}
-	for _, m := range e.Metrics {
+	for run, m := range e.Metrics {
 		for c, class := range m.Classes {
 			a := m.Analysis.Classes[c]
 			t.Rows = append(t.Rows, slices.Concat([]webpage.Cell{
 				webpage.Text(class.Name), webpage.Text(m.Name), webpage.Text(string(m.Protocol)), webpage.Number(class.AP, class.Interval), webpage.Gain(class.Gain),
-				webpage.Count(class.Boxes), e.trainedCell(class.Name), webpage.Number(class.Recall, nil), optional(a.AUROC, nil),
+				webpage.Count(class.Boxes), e.trainedCell(run, class.Name), webpage.Number(class.Recall, nil), optional(a.AUROC, nil),
 			}, thresholdCells(a.Best), errorCells(a.Errors)))
 		}
 	}

@@ -64,7 +64,9 @@ func within(c eval.Curve, x float64) (start eval.Curve) {
 func (e *Evaluation) byTrainingBoxes() webpage.Plots {
 	boxes, label := webpage.Axis{Label: "training boxes", Min: 0.8, Max: 10, Log: true}, "AP ("+string(e.subject().Protocol)+")"
 	for _, c := range e.subject().Classes {
-		boxes.Max = max(boxes.Max, 1.2*float64(e.trained[c.Name]))
+		for _, counts := range e.trained {
+			boxes.Max = max(boxes.Max, 1.2*float64(counts[c.Name]))
+		}
 	}
 	ap := webpage.Plot{
 		Name: "ap-by-training-boxes", Title: "AP against training boxes", X: boxes, Y: webpage.Axis{Label: label},
@@ -77,7 +79,7 @@ func (e *Evaluation) byTrainingBoxes() webpage.Plots {
 	for run, m := range e.Metrics {
 		aps, gains := webpage.Series{Name: m.Name, Style: webpage.Dots}, webpage.Series{Style: webpage.Dots}
 		for c, class := range m.Classes {
-			x, difference := float64(e.trained[class.Name]), class.AP-e.Metrics[0].Classes[c].AP
+			x, difference := float64(e.trained[run][class.Name]), class.AP-e.Metrics[0].Classes[c].AP
 			if aps.Points = append(aps.Points, eval.Point{X: x, Y: class.AP}); run > 0 {
 				gains.Name, gains.Points = m.Name, append(gains.Points, eval.Point{X: x, Y: difference})
 				gain.Y.Min, gain.Y.Max = min(gain.Y.Min, math.Floor(10*difference)/10), max(gain.Y.Max, math.Ceil(10*difference)/10)

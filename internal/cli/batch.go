@@ -15,15 +15,20 @@ import (
 
 // A batch runs a model over many pictures.
 type batch struct {
-	model *detector.Model
-	scan  detector.Options // without Jobs
-	items []dataset.Item
+	model  *detector.Model
+	scan   detector.Options // without Jobs
+	items  []dataset.Item
+	chosen selection
+	// numbers holds each class's, for the JSON.
+	numbers map[string]int
 	// drawings, if set, names a file for each item, to draw its detections in.
 	drawings []string
 	// recognise asks whether the model was trained on each picture.
 	recognise bool
 	// emit gets each result in the items' order, one call at a time.
 	emit func(i int, s scanned) error
+	// fail, if set, gets in its turn each picture that cannot be read.
+	fail func(i int, s scanned) error
 }
 
 // scanned is what was found in a picture.
@@ -44,7 +49,9 @@ func (a *app) runBatch(ctx context.Context, b batch) error {
 	read := 0
 	deliver := func(i int, s scanned) error {
 		if s.Failure != "" {
-			a.report.unreadable(s.Failure)
+			if a.report.unreadable(s.Failure); b.fail != nil {
+				return b.fail(i, s)
+			}
 			return nil
 		}
 		read++
@@ -113,8 +120,9 @@ func (b *batch) scanItem(ctx context.Context, scanner *detector.Scanner, it *dat
 		s.Failure = failure.Error()
 	} else {
 		s = scanned{Width: m.Width, Height: m.Height, Lost: m.Lost, TrainedOn: b.recognise && b.model.TrainedOn(m, it.Path)}
-		if s.Found, err = scanner.Detect(ctx, m); err == nil && drawing != "" {
-			err = pictures.NewPen(b.model).Save(drawing, m, s.Found)
+		s.Found, err = scanner.Detect(ctx, m)
+		if s.Found = b.chosen.keep(s.Found); err == nil && drawing != "" {
+			err = pictures.NewPen(b.model).Save(drawing, m, b.chosen.drawn(s.Found))
 		}
 	}
 	return s, err

@@ -16,6 +16,7 @@ type scanOrder struct {
 	Model     []byte
 	Scan      detector.Options
 	Recognise bool
+	Chosen    selection
 }
 
 // scanItem is a picture of a batch, and where to draw it.
@@ -37,7 +38,7 @@ var scanning = task.NewMapping("detect", func(o scanOrder) (func(context.Context
 		return nil, err
 	}
 	o.Scan.Jobs = 1
-	b, scanner := batch{model: model, recognise: o.Recognise}, model.NewScanner(o.Scan)
+	b, scanner := batch{model: model, recognise: o.Recognise, chosen: o.Chosen}, model.NewScanner(o.Scan)
 	return func(ctx context.Context, it scanItem) (scanned, error) {
 		return b.scanItem(ctx, scanner, &dataset.Item{Path: it.Path, Stored: it.Stored}, it.Drawing)
 	}, nil
@@ -45,7 +46,7 @@ var scanning = task.NewMapping("detect", func(o scanOrder) (func(context.Context
 
 // delegate has the context's runner scan the pictures, and then hands on the results in order.
 func (b *batch) delegate(ctx context.Context, meter *meter, deliver func(int, scanned) error) error {
-	order := scanOrder{Scan: b.scan, Recognise: b.recognise}
+	order := scanOrder{Scan: b.scan, Recognise: b.recognise, Chosen: b.chosen}
 	file, err := b.model.Content(inside.Pass{}).File()
 	if err == nil {
 		order.Model, err = modelfile.Encode(file)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,13 +25,16 @@ func init() { register((*app).detectCommand) }
 const exactUsage = "give up the shortcuts that trade a little accuracy for speed"
 
 type detectFlags struct {
-	data              dataFlags
-	runner            runnerFlags
-	network           networkFlag
-	model, out, draw  string
-	format            oneOf
-	threshold         probability
-	exact, labelsOnly bool
+	data                     dataFlags
+	runner                   runnerFlags
+	network                  networkFlag
+	model, out, draw         string
+	format                   oneOf
+	threshold                probability
+	exact, labelsOnly        bool
+	names                    string
+	classes, classThresholds []string
+	drawParts                bool
 }
 
 func (a *app) detectCommand() *cobra.Command {
@@ -63,6 +67,10 @@ func (a *app) detectCommand() *cobra.Command {
 	flags.StringVar(&f.out, "out", "", "write the results to `PATH` in place of stdout; a folder for yolo and voc")
 	flags.BoolVar(&f.labelsOnly, "labels-only", false, labelsOnlyUsage)
 	flags.Var(&f.threshold, "threshold", "the least score to report (default the model's suggestion)")
+	flags.StringSliceVar(&f.classThresholds, "class-threshold", nil, "the least score of some classes, as `CLASS=P,...`")
+	flags.StringSliceVar(&f.classes, "classes", nil, "report only these `CLASSES`, apart by commas")
+	flags.StringVar(&f.names, "names", "", namesUsage)
+	flags.BoolVar(&f.drawParts, "draw-parts", false, "with --draw, also show each detection's parts")
 	flags.StringVar(&f.draw, "draw", "", "also write each picture or video, with its boxes, into `DIR`")
 	flags.BoolVar(&f.exact, "exact", false, exactUsage)
 	f.network.register(flags)
@@ -75,14 +83,18 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 	if err != nil {
 		return err
 	}
-	labels := labelTarget{format: strings.TrimSuffix(f.format.value, "-dataset"), out: f.out, labelsOnly: f.labelsOnly}
+	chosen, threshold, err := f.selectDetections(model)
+	if err != nil {
+		return err
+	}
+	labels := labelTarget{format: strings.TrimSuffix(f.format.value, "-dataset"), out: f.out, names: f.names, labelsOnly: f.labelsOnly}
 	pictures, videos, err := a.separateVideos(f, paths)
 	if err != nil {
 		return err
 	}
 	var d *dataset.Dataset
 	if len(paths) > 0 {
-		if d, err = a.listPictures(ctx, pictures, model.Classes()); err == nil && len(d.Items)+len(videos) == 0 {
+		if d, err = a.listPictures(ctx, pictures, model.Classes(), f.data.exclude); err == nil && len(d.Items)+len(videos) == 0 {
 			err = fmt.Errorf("found no pictures in %s", someOf(paths))
 		}
 	} else if d, err = a.openData(ctx, &f.data); err == nil {
@@ -101,10 +113,13 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 		return err
 	}
 
-	b := batch{model: model, items: d.Items, scan: detector.Options{Threshold: f.threshold.value, Exact: f.exact}}
-	if f.threshold.given && f.threshold.value == 0 {
-		b.scan.Threshold = detector.WeakThreshold
+	if err := a.numberAs(d, f.names); err != nil {
+		return err
 	}
+	numbered := withClasses(d, model.Classes())
+	a.noteNumbers(labels, numbered)
+
+	b := batch{model: model, items: d.Items, scan: detector.Options{Threshold: threshold, Exact: f.exact}, chosen: chosen, numbers: classNumbers(numbered)}
 	if f.draw != "" {
 		// A resumed run finds its own drawings there.
 		if b.drawings, err = a.drawingPaths(f.draw, d.Items, f.runner.resume && f.runner.onSlurm()); err != nil {
@@ -115,12 +130,13 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 		return a.writeOut(f.out, func(w io.Writer) error { return a.writeLines(ctx, b, d, videos, w) })
 	}
 	words := append([]string{"detect", f.model, d.Path, d.Split, f.out, f.draw, f.format.value, fmt.Sprintf("{%v %v 0}", b.scan.Threshold, f.exact)}, paths...)
+	words = slices.Concat(words, f.classes, f.classThresholds)
 	return a.onSharedRunner(ctx, &f.runner, words, func(ctx context.Context) error { return a.writeDetections(ctx, f, b, d, labels) })
 }
 
 // writeLines writes the lines of the pictures, and then those of the videos' frames.
 func (a *app) writeLines(ctx context.Context, b batch, d *dataset.Dataset, videos []videoJob, w io.Writer) error {
-	ofPictures := a.emitResults(ctx, b, d, lineWriter{w}, terminalWidth(w) > 0)
+	ofPictures := a.emitResults(ctx, b, d, lineWriter{w, b.numbers}, terminalWidth(w) > 0)
 	if ofPictures != nil && !errors.Is(ofPictures, errNoPicture) {
 		return ofPictures
 	}
@@ -134,14 +150,14 @@ func (a *app) writeLines(ctx context.Context, b batch, d *dataset.Dataset, video
 // writeDetections runs a batch over a set, and writes the results in the chosen format.
 func (a *app) writeDetections(ctx context.Context, f *detectFlags, b batch, d *dataset.Dataset, labels labelTarget) error {
 	if f.format.value != "jsonl" && f.format.value != "coco" {
-		kept := newLabelCollector(d, labels.format == "voc")
+		kept := newLabelCollector(withClasses(d, b.model.Classes()), labels.format == "voc")
 		if err := a.emitResults(ctx, b, d, kept, false); err != nil {
 			return err
 		}
 		return a.writeLabels(ctx, labels, kept.labelled(), nil)
 	}
 	return a.writeOut(f.out, func(w io.Writer) error {
-		var results resultWriter = lineWriter{w}
+		var results resultWriter = lineWriter{w, b.numbers}
 		if f.format.value == "coco" {
 			results = a.newCOCOWriter(w, d, b.model.Classes())
 		}
@@ -161,6 +177,9 @@ func (a *app) emitResults(ctx context.Context, b batch, d *dataset.Dataset, resu
 		}
 		pictures, objects = pictures+1, objects+len(s.Found)
 		return results.add(&b.items[i], s)
+	}
+	if lines, ok := results.(lineWriter); ok {
+		b.fail = func(i int, s scanned) error { return lines.add(&b.items[i], s) }
 	}
 	if err := a.runBatch(ctx, b); err != nil {
 		return err
@@ -215,12 +234,19 @@ func writeStream(path string, write func(io.Writer) error) error {
 
 // listPictures makes an unlabelled set of files, and of the pictures in and below
 // folders. Pictures and classes are numbered from 1.
-func (a *app) listPictures(ctx context.Context, paths, classes []string) (*dataset.Dataset, error) {
+func (a *app) listPictures(ctx context.Context, paths, classes, exclude []string) (*dataset.Dataset, error) {
+	excluded, err := filetree.NewExclusion(exclude)
+	if err != nil {
+		return nil, err
+	}
 	d := &dataset.Dataset{Classes: classes}
 	for i := range classes {
 		d.ClassIDs = append(d.ClassIDs, dataset.ID(fmt.Sprint(i+1)))
 	}
 	add := func(path, name string) {
+		if excluded.Covers(filepath.ToSlash(name)) {
+			return
+		}
 		d.Items = append(d.Items, dataset.Item{Path: path, Name: filepath.ToSlash(name), ID: dataset.ID(fmt.Sprint(len(d.Items) + 1)), Unlabelled: true})
 	}
 	for _, path := range paths {

@@ -69,7 +69,7 @@ func (a *app) detectInVideos(ctx context.Context, b batch, videos []videoJob, w 
 			a.report.unreadable(err.Error())
 			continue
 		}
-		s := &screening{app: a, videoJob: job, reader: reader, scanner: b.model.NewScanner(b.scan), pen: pictures.NewPen(b.model), out: w}
+		s := &screening{app: a, videoJob: job, reader: reader, scanner: b.model.NewScanner(b.scan), pen: pictures.NewPen(b.model), out: w, chosen: b.chosen, numbers: b.numbers}
 		err = s.scan(ctx)
 		stopped := errors.Is(err, context.Canceled) && video.IsLive(job.source)
 		if stopped {
@@ -96,6 +96,8 @@ type screening struct {
 	scanner *detector.Scanner
 	pen     pictures.Pen
 	out     io.Writer
+	chosen  selection
+	numbers map[string]int
 
 	drawn           *video.Writer // from the first frame on
 	frames, objects int
@@ -114,7 +116,7 @@ func (s *screening) scan(ctx context.Context) error {
 			found, err = s.scanner.DetectInto(ctx, found, m)
 		}
 		if err == nil {
-			err = s.emit(m, found)
+			err = s.emit(m, s.chosen.keep(slices.Clone(found)))
 		}
 		if err != nil {
 			return err
@@ -129,7 +131,7 @@ func (s *screening) scan(ctx context.Context) error {
 // emit writes a frame's line, and draws it.
 func (s *screening) emit(m *imaging.Image, found []detector.Detection) error {
 	s.objects += len(found)
-	line := frameJSON{pictureJSON: pictureLine(video.Name(s.source), scanned{Width: m.Width, Height: m.Height, Found: found}), Frame: s.frames}
+	line := frameJSON{pictureJSON: pictureLine(video.Name(s.source), scanned{Width: m.Width, Height: m.Height, Found: found}, s.numbers), Frame: s.frames}
 	if s.reader.FPS > 0 {
 		line.Seconds = new(math.Round(1000*float64(s.frames)/s.reader.FPS) / 1000)
 	}
@@ -139,7 +141,7 @@ func (s *screening) emit(m *imaging.Image, found []detector.Detection) error {
 	if err := writeJSON(s.out, line); err != nil || s.drawing == "" {
 		return err
 	}
-	marked, err := s.pen.Draw(m, found)
+	marked, err := s.pen.Draw(m, s.chosen.drawn(found))
 	if err == nil && s.drawn == nil {
 		s.drawn, err = video.Create(s.drawing, m.Width, m.Height, s.reader.FPS)
 	}

@@ -31,14 +31,21 @@ type evalFlags struct {
 	protocol, intervals           oneOf
 	threshold                     probability
 	exact, knownOnly, skipUnknown bool
+	iou                           probability
+	maxDetections                 int
+	names                         string
+	imageIDs                      oneOf
 }
 
 func (a *app) evalCommand() *cobra.Command {
-	f := evalFlags{protocol: newOneOf(string(eval.VOC12), string(eval.VOC07), string(eval.COCO)), intervals: newOneOf("auto", "always", "never")}
+	f := evalFlags{
+		protocol:  newOneOf(string(eval.VOC12), string(eval.VOC07), string(eval.COCO), string(eval.LVIS)),
+		intervals: newOneOf("auto", "always", "never"), imageIDs: newOneOf("auto", "ids", "names"),
+	}
 	cmd := &cobra.Command{
 		Use:   "eval (--model M | --results FILE)... --dataset D",
 		Short: "Measure average precision on a data set, and report the mistakes",
-		Long: "Measure the average precision of a model, or of any detector's COCO results, by class and\n" +
+		Long: "Measure the average precision of a model, or of any detector's COCO or YOLO results, by class and\n" +
 			"on average. Even weak detections are kept, as the measure requires. Given several models\n" +
 			"or results, compare each with the first.",
 		Example: "  hdet eval --model run --dataset photos --out report\n  hdet eval --results old.json --model run --dataset photos --protocol coco",
@@ -57,9 +64,13 @@ func (a *app) evalCommand() *cobra.Command {
 	flags := cmd.Flags()
 	f.data.register(flags, "test")
 	flags.Var(sourceFlag{&f.sources, true}, "model", "a model `M`: its file, its run folder, or everyday")
-	flags.Var(sourceFlag{&f.sources, false}, "results", "a `FILE` of COCO results")
+	flags.Var(sourceFlag{&f.sources, false}, "results", "a `FILE` of COCO results, or a folder of YOLO's text files with scores")
+	flags.StringVar(&f.names, "names", "", "a data.yaml or a list of classes, the `FILE` that names the results' class numbers from 0")
+	flags.Var(&f.imageIDs, "image-ids", "whether numbers in the results' image_id are the set's ids, or the names of files")
+	flags.Var(&f.iou, "iou", "the least overlap of a hit (default the protocol's)")
+	flags.IntVar(&f.maxDetections, "max-detections", 0, "count the best `N` in a picture, under coco for each class (default 100 for coco, 300 for lvis, else all)")
 	flags.StringVar(&f.out, "out", "", "also write report.html, plots, metrics and predictions into `DIR`")
-	flags.Var(&f.protocol, "protocol", "VOC's area under the curve, its mean at 11 points, or COCO's twelve figures")
+	flags.Var(&f.protocol, "protocol", "VOC's area under the curve, its mean at 11 points, COCO's twelve figures, or LVIS's thirteen")
 	flags.Var(&f.intervals, "intervals", "whether to bootstrap; auto skips it for a lone run of over 100,000 detections without --out")
 	flags.Var(&f.threshold, "threshold", "the score at which the report counts mistakes (default the model's suggestion, else the best)")
 	flags.BoolVar(&f.exact, "exact", false, exactUsage)
@@ -73,6 +84,9 @@ func (a *app) evalCommand() *cobra.Command {
 func (a *app) eval(ctx context.Context, f *evalFlags) error {
 	if f.data.name == "" {
 		return usagef("name a data set with --dataset")
+	}
+	if f.iou.given && f.iou.value == 0 || f.maxDetections < 0 {
+		return usagef("--iou and --max-detections must be above 0")
 	}
 	if err := a.loadModels(ctx, f); err != nil {
 		return err
@@ -118,6 +132,12 @@ func (a *app) measure(ctx context.Context, f *evalFlags, d *dataset.Dataset) err
 	if err != nil {
 		return err
 	}
+	if m := e.Metrics[0]; m.Overfull > 0 {
+		a.report.warn(fmt.Sprintf("the limit of %d detections holds the figures down, since there are more boxes in %s; raise it with --max-detections", m.Limit(), textfile.Count(m.Overfull, "picture")))
+	}
+	if opts.Protocol != eval.LVIS && d.Frequency(d.Classes[0]) != "" {
+		a.report.note("--protocol lvis gives this set's own figures, for rare, common and frequent classes")
+	}
 	if f.out != "" {
 		if err := e.Write(ctx, f.out); err != nil {
 			return err
@@ -145,7 +165,7 @@ func (a *app) checkReportFree(dir string) error {
 
 // printMetrics prints each run's table, and then the runs side by side.
 func (a *app) printMetrics(metrics []report.Metrics, runs []report.Run) error {
-	// The rare classes are the same for all runs: those of the first that knows its training boxes.
+	// A run that does not know its training boxes shows those of the first that does.
 	var counted report.Run
 	if i := slices.IndexFunc(runs, knowsCounts); i >= 0 {
 		counted = runs[i]
@@ -154,9 +174,13 @@ func (a *app) printMetrics(metrics []report.Metrics, runs []report.Run) error {
 		return metrics[0].WriteTable(a.stdout, counted.Classes, counted.Counts)
 	}
 	var out strings.Builder
-	for _, m := range metrics {
+	for i, m := range metrics {
 		out.WriteString(textfile.Printable(m.Name) + "\n")
-		if err := m.WriteTable(&out, counted.Classes, counted.Counts); err != nil {
+		own := counted
+		if knowsCounts(runs[i]) {
+			own = runs[i]
+		}
+		if err := m.WriteTable(&out, own.Classes, own.Counts); err != nil {
 			return err
 		}
 		out.WriteString("\n")

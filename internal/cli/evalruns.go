@@ -94,8 +94,11 @@ func modelRun(name string, m *detector.Model, found [][]eval.Detection) report.R
 
 // gatherRuns runs the models and reads the results. The quick checks come before any slow work.
 func (a *app) gatherRuns(ctx context.Context, f *evalFlags, d *dataset.Dataset) ([]report.Run, report.Options, error) {
-	opts := report.Options{Options: eval.Options{Protocol: eval.Protocol(f.protocol.value)}, Seed: a.seed}
+	opts := report.Options{Options: eval.Options{Protocol: eval.Protocol(f.protocol.value), IoU: f.iou.value, MaxDetections: f.maxDetections}, Seed: a.seed}
 	if !slices.ContainsFunc(d.Counts(), func(n int) bool { return n > 0 }) {
+		if d.Split != "val" && slices.Contains(d.Splits, "val") {
+			return nil, opts, fmt.Errorf("the %s split of %s has no boxes to score; try --split val", d.Split, d.Path)
+		}
 		return nil, opts, fmt.Errorf("%s has no boxes to score", d.Path)
 	}
 	runs, known := make([]report.Run, len(f.sources)), slices.Clone(d.Classes)
@@ -105,7 +108,7 @@ func (a *app) gatherRuns(ctx context.Context, f *evalFlags, d *dataset.Dataset) 
 			err = a.checkClasses(d, s.model, f.knownOnly)
 			known = missingFrom(missingFrom(s.model.Classes(), known), known)
 		} else {
-			runs[i].Found, err = a.readResults(d, s.path, f.skipUnknown)
+			runs[i].Found, err = a.readResults(d, s.path, dataset.ResultOptions{SkipUnknown: f.skipUnknown, Names: f.names, ImageIDs: f.imageIDs.value})
 		}
 		if runs[i].Name = name; err != nil {
 			return nil, opts, err
@@ -150,12 +153,15 @@ func (a *app) countTrainingSplit(ctx context.Context, data dataFlags, d *dataset
 	return []string{"Training boxes are counted in the set's " + training.Split + " split."}
 }
 
-func (a *app) readResults(d *dataset.Dataset, path string, skipUnknown bool) ([][]eval.Detection, error) {
-	results, err := d.ReadResults(path, dataset.ResultOptions{SkipUnknown: skipUnknown})
-	if errors.Is(err, dataset.ErrNotInSet) {
+func (a *app) readResults(d *dataset.Dataset, path string, opts dataset.ResultOptions) ([][]eval.Detection, error) {
+	results, err := d.ReadResults(path, opts)
+	if errors.Is(err, dataset.ErrNotInSet) && !errors.Is(err, dataset.ErrCountsFromZero) {
 		return nil, fmt.Errorf("%w; check --dataset and --split, or leave such detections out with --skip-unknown", err)
 	} else if err != nil {
 		return nil, err
+	}
+	for _, doubt := range results.Doubts {
+		a.report.warn(path + ": " + doubt)
 	}
 	if results.Skipped > 0 {
 		a.report.warn(path + ": left out " + textfile.Count(results.Skipped, "detection") + " whose picture or class is not in the set")
@@ -190,9 +196,10 @@ func (a *app) checkClasses(d *dataset.Dataset, model *detector.Model, knownOnly 
 // the model was trained on. It marks as unlabelled the items that cannot be read, so that no run is scored on them.
 func (a *app) detectWeakly(ctx context.Context, d *dataset.Dataset, model *detector.Model, exact bool) (found [][]eval.Detection, seen int, err error) {
 	var (
-		items  []dataset.Item
-		places []int
-		read   int
+		familiar []string
+		items    []dataset.Item
+		places   []int
+		read     int
 	)
 	for i := range d.Items {
 		if it := &d.Items[i]; !it.Unlabelled {
@@ -210,7 +217,7 @@ func (a *app) detectWeakly(ctx context.Context, d *dataset.Dataset, model *detec
 				o.Ignore = o.Ignore || o.Box.Intersect(s.Lost).Area() > o.Box.Area()/4
 			}
 			if s.TrainedOn {
-				seen++
+				seen, familiar = seen+1, append(familiar, items[i].Name)
 			}
 			found[places[i]], d.Items[places[i]].Unlabelled = plainDetections(s.Found), false
 			read++
@@ -218,8 +225,11 @@ func (a *app) detectWeakly(ctx context.Context, d *dataset.Dataset, model *detec
 		},
 	})
 	if seen > 0 && err == nil {
-		a.report.warn(fmt.Sprintf("the model was trained on %d of the %s, so these figures flatter it; "+
-			"train with --split train and evaluate with --split test", seen, textfile.Count(read, "image")))
+		advice := "train with --split train and evaluate with --split test"
+		if d.Split == "test" || d.Split == "val" {
+			advice = "if it was trained on another split, `hdet data check` names the copies"
+		}
+		a.report.warn(fmt.Sprintf("the model was trained on %d of the %s, so these figures flatter it (%s); %s", seen, textfile.Count(read, "image"), someOf(familiar), advice))
 	}
 	return found, seen, err
 }

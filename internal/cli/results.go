@@ -29,26 +29,31 @@ type pictureJSON struct {
 	Width      int             `json:"width"`
 	Height     int             `json:"height"`
 	Detections []detectionJSON `json:"detections"`
+	Error      string          `json:"error,omitempty"`
 }
 
 type detectionJSON struct {
-	Class string       `json:"class"`
-	Score float64      `json:"score"`
-	Box   [4]float64   `json:"box"`
-	Parts [][4]float64 `json:"parts,omitempty"`
+	Class  string       `json:"class"`
+	Score  float64      `json:"score"`
+	Box    [4]float64   `json:"box"`
+	Number int          `json:"class_id"`
+	Parts  [][4]float64 `json:"parts,omitempty"`
 }
 
 // lineWriter writes a line of JSON for each picture.
-type lineWriter struct{ w io.Writer }
-
-func (l lineWriter) add(it *dataset.Item, s scanned) error {
-	return writeJSON(l.w, pictureLine(it.Path, s))
+type lineWriter struct {
+	w       io.Writer
+	numbers map[string]int
 }
 
-func pictureLine(path string, s scanned) pictureJSON {
-	line := pictureJSON{Image: path, Width: s.Width, Height: s.Height, Detections: make([]detectionJSON, len(s.Found))}
+func (l lineWriter) add(it *dataset.Item, s scanned) error {
+	return writeJSON(l.w, pictureLine(it.Path, s, l.numbers))
+}
+
+func pictureLine(path string, s scanned, numbers map[string]int) pictureJSON {
+	line := pictureJSON{Image: path, Width: s.Width, Height: s.Height, Detections: make([]detectionJSON, len(s.Found)), Error: s.Failure}
 	for i, d := range s.Found {
-		line.Detections[i] = detectionJSON{Class: d.Class, Score: d.Score, Box: boxJSON(d.Box)}
+		line.Detections[i] = detectionJSON{Class: d.Class, Score: d.Score, Box: boxJSON(d.Box), Number: numbers[d.Class]}
 		for _, part := range d.Parts {
 			line.Detections[i].Parts = append(line.Detections[i].Parts, boxJSON(part))
 		}
@@ -126,7 +131,7 @@ type labelCollector struct {
 }
 
 func newLabelCollector(d *dataset.Dataset, wholePixels bool) *labelCollector {
-	return &labelCollector{set: dataset.Dataset{Classes: d.Classes, ClassIDs: d.ClassIDs}, wholePixels: wholePixels}
+	return &labelCollector{set: *withClasses(d, nil), wholePixels: wholePixels}
 }
 
 func (c *labelCollector) add(it *dataset.Item, s scanned) error {

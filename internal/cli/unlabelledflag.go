@@ -21,7 +21,7 @@ func (a *app) unlabelledPhotos(ctx context.Context, folder unlabelledFlag) (path
 	if !isFolder(string(folder)) {
 		return nil, fmt.Errorf("--unlabelled-photos: %s is not a folder", folder)
 	}
-	d, err := a.listPictures(ctx, []string{string(folder)}, nil)
+	d, err := a.listPictures(ctx, []string{string(folder)}, nil, nil)
 	if err != nil {
 		return nil, err
 	}
