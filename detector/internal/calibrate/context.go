@@ -58,7 +58,7 @@ func fitContext(set *photos.Set, d Detections) linear.Map {
 		p := &set.Photos[i]
 		suppress.BestScores(best, d.Found[k])
 		for n, hit := range hits(p, d.Found[k]) {
-			if f := d.Found[k][n]; f.Score > tuning.contextScore && (hit || !p.Ignores(f.Box)) {
+			if f := d.Found[k][n]; f.Score > tuning.contextScore && (hit || !p.Ignores(f.Box) && p.IsChecked(f.Class)) {
 				cases = append(cases, logisticCase{hit: hit, offset: math.Log(f.Score / max(1-f.Score, 1e-9)), terms: []logisticTerm{
 					{contextOthers, float64(kernel.Dot(together.Row(f.Class), best))}, {contextOwn, float64(best[f.Class])}, {contextBias, 1},
 				}})

@@ -98,7 +98,7 @@ func survivors(set *photos.Set, z []float64, m *classifier.Model, s Scores) (cas
 			hit := iou >= tuning.hitIoU && !slices.Contains(claimed, o)
 			if hit {
 				claimed = append(claimed, o)
-			} else if p.Ignores(v.Box) {
+			} else if p.Ignores(v.Box) || !set.GivesNegatives(p, m.Views[v.View].Group) {
 				continue
 			}
 			terms := []logisticTerm{

@@ -81,7 +81,9 @@ func Threshold(set *photos.Set, d Detections) float64 {
 	for k, i := range d.Photos {
 		objects += len(set.Photos[i].Objects)
 		for n, hit := range hits(&set.Photos[i], d.Found[k]) {
-			all = append(all, ranked{d.Found[k][n].Score, hit})
+			if f := d.Found[k][n]; hit || set.Photos[i].IsChecked(f.Class) {
+				all = append(all, ranked{f.Score, hit})
+			}
 		}
 	}
 	if objects == 0 {

@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -71,6 +72,11 @@ func newKey(ctx context.Context, jobs int, data *dataset.Dataset, s Settings) (k
 		labels := fmt.Append(nil, it.Unlabelled, it.Stored)
 		for _, o := range it.Objects {
 			labels = fmt.Appendln(labels, o.Class, o.Box.X, o.Box.Y, o.Box.W, o.Box.H, o.Ignore)
+		}
+		for c := range data.Classes {
+			if !it.Checked(c) {
+				labels = binary.AppendUvarint(labels, uint64(c))
+			}
 		}
 		k.Items[i] = itemKey{it.Name, crc32.ChecksumIEEE(labels), checksum(it.Path)}
 		return nil

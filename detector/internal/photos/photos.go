@@ -46,6 +46,8 @@ type Class struct {
 	Mirrored bool
 	// Turned is set if the photos of its group were copied at other angles.
 	Turned bool
+	// Quorum is for how many classes of its group a partly checked photo must be checked to give negatives.
+	Quorum int
 }
 
 // Photo is a picture and its labels.
@@ -64,6 +66,9 @@ type Photo struct {
 	Ignored     []imaging.Box // neither objects nor background
 	Fold        int
 	First, End  int // its range in the instances
+	// Partly marks a photo whose boxes are complete only for the classes in Checked.
+	Partly  bool
+	Checked []int
 }
 
 // Object is a labelled box.
@@ -159,6 +164,7 @@ func (s *Set) WithTree(tree hierprior.Tree) *Set {
 	for class, group := range tree {
 		c.Classes[class].Group = group
 	}
+	c.setQuorums()
 	return c
 }
 

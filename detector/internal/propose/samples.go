@@ -147,7 +147,7 @@ func (s *sampler) found(p job.Photo) (samples []Sample) {
 			if onObject[o]++; onObject[o] > tuning.foundPerObject || s.thinned(o.Class, rng) {
 				continue
 			}
-		} else if iou >= tuning.negativeIoU || p.Ignores(c.box()) || rng.Float64() >= chance {
+		} else if iou >= tuning.negativeIoU || p.Ignores(c.box()) || !s.set.GivesNegatives(p.Photo, s.views[c.View].Group) || rng.Float64() >= chance {
 			continue
 		}
 		sample, mirrored := s.take(p, int(c.View), c.box(), false)

@@ -57,9 +57,18 @@ func readObjects(run *job.Run, set *photos.Set, data *dataset.Dataset, only []st
 	if tiny > 0 {
 		run.Warn(fmt.Sprintf("%d boxes are under %d pixels on a side, and are ignored", tiny, photos.SmallestSide))
 	}
-	for _, p := range set.Photos {
+	for k := range set.Photos {
+		p := &set.Photos[k]
 		for i := range p.Objects {
 			p.Objects[i].Class = number[p.Objects[i].Class]
+		}
+		for c, n := range counts {
+			if n > 0 && data.Items[p.Item].Checked(c) {
+				p.Checked = append(p.Checked, number[c])
+			}
+		}
+		if p.Partly = len(p.Checked) < len(set.Classes); !p.Partly {
+			p.Checked = nil
 		}
 	}
 	return nil

@@ -23,6 +23,7 @@ type Class struct {
 	Group    int    `json:"group"`
 	Mirrored bool   `json:"mirrored"`
 	Turned   bool   `json:"turned"`
+	Quorum   int    `json:"quorum,omitempty"`
 }
 
 // Photo is a [photos.Photo].
@@ -40,6 +41,8 @@ type Photo struct {
 	Fold        int      `json:"fold"`
 	First       int      `json:"first"`
 	End         int      `json:"end"`
+	Partly      bool     `json:"partly,omitempty"`
+	Checked     []int    `json:"checked,omitempty"`
 }
 
 // Object is a [photos.Object].
@@ -65,7 +68,7 @@ func FromSet(s *photos.Set) Set {
 		Photos: Each(s.Photos, func(p photos.Photo) Photo {
 			return Photo{
 				Item: p.Item, Name: p.Name, Path: p.Path, Stored: p.Stored, Guessed: p.Guessed, Turn: p.Turn, Bounds: Box(p.Bounds),
-				Fingerprint: p.Fingerprint, Fold: p.Fold, First: p.First, End: p.End,
+				Fingerprint: p.Fingerprint, Fold: p.Fold, First: p.First, End: p.End, Partly: p.Partly, Checked: p.Checked,
 				Objects: Each(p.Objects, func(o photos.Object) Object { return Object{o.Class, Box(o.Box)} }),
 				Ignored: Each(p.Ignored, func(b imaging.Box) Box { return Box(b) }),
 			}
@@ -84,7 +87,7 @@ func (s Set) Set() *photos.Set {
 		Photos: Each(s.Photos, func(p Photo) photos.Photo {
 			return photos.Photo{
 				Item: p.Item, Name: p.Name, Path: p.Path, Stored: p.Stored, Guessed: p.Guessed, Turn: p.Turn, Bounds: imaging.Box(p.Bounds),
-				Fingerprint: p.Fingerprint, Fold: p.Fold, First: p.First, End: p.End,
+				Fingerprint: p.Fingerprint, Fold: p.Fold, First: p.First, End: p.End, Partly: p.Partly, Checked: p.Checked,
 				Objects: Each(p.Objects, func(o Object) photos.Object { return photos.Object{Class: o.Class, Box: imaging.Box(o.Box)} }),
 				Ignored: Each(p.Ignored, func(b Box) imaging.Box { return imaging.Box(b) }),
 			}

@@ -29,7 +29,7 @@ func (s *study) falseAlarms(ctx context.Context, views []hog.Template) (crops []
 	var weakest []float32
 	var readable []*dataset.Item
 	for i, item := range s.items {
-		if s.byItem[i] != nil || item.Unlabelled {
+		if s.byItem[i] != nil && item.Checked(s.class) || item.Unlabelled {
 			readable = append(readable, item)
 		}
 	}

@@ -160,6 +160,7 @@ func addCopy(set *photos.Set, original photos.Photo, degrees int, turned func(cl
 	p := photos.Photo{
 		Item: original.Item, Name: original.Name, Path: original.Path, Stored: original.Stored, Turn: degrees,
 		Bounds: r.Bounds(), Ignored: wire.Each(original.Ignored, r.Box), Fold: original.Fold, First: len(set.Instances),
+		Partly: original.Partly, Checked: original.Checked,
 	}
 	for _, o := range original.Objects {
 		whole := r.Box(o.Box)

@@ -119,7 +119,7 @@ type mineInput struct {
 }
 
 // mining scans photos for all views at once, and returns by view the peaks that
-// overlap each object of their group by less than MaxIoU.
+// overlap each object of their group by less than MaxIoU. Windows, which are to be negatives, come only from photos that give those.
 var mining = job.NewPass("mine", func(set *photos.Set, in mineInput) func() job.Visitor[[][]peak] {
 	m := in.Model.Proposer.(*hog.Model)
 	plan := hog.NewPlan(m)
@@ -127,8 +127,9 @@ var mining = job.NewPass("mine", func(set *photos.Set, in mineInput) func() job.
 		scan := plan.NewScan(1)
 		return job.Seeing(func(ctx context.Context, p job.Photo) ([][]peak, error) {
 			peaks, err := scan.Peaks(ctx, p.Picture, hog.Query{Windows: in.Windows, Accept: func(k hog.Peak) bool {
-				_, iou := set.Closest(p.Photo, m.Templates[k.View].Group, k.Box)
-				return iou < in.MaxIoU && !p.Ignores(k.Box)
+				group := m.Templates[k.View].Group
+				_, iou := set.Closest(p.Photo, group, k.Box)
+				return iou < in.MaxIoU && !p.Ignores(k.Box) && (!in.Windows || set.GivesNegatives(p.Photo, group))
 			}})
 			return wire.Each(peaks, func(ofView []hog.Peak) []peak {
 				return wire.Each(ofView, func(k hog.Peak) peak { return peak{position(k.Position), k.Score, wire.Box(k.Box), k.Window} })
