@@ -65,6 +65,7 @@ func TestFormatsOfBenchmarksAndAnnotators(t *testing.T) {
 			files{"wider_face_split/wider_face_val_bbx_gt.txt": widerRows, "WIDER_val/images/0--Fair/a.jpg": picture, "WIDER_val/images/0--Fair/b.jpg": picture},
 			"0--Fair/a.jpg face" + box + " face{60 5 20 20}+ignore; 0--Fair/b.jpg",
 		},
+		{"wider-face", files{"wider_face_split/wider_face_mine_bbx_gt.txt": "no_label/a.jpg\n1\n10 20 30 15 - - - 0 - - cat\n", "WIDER_mine/images/no_label/a.jpg": picture}, "no_label/a.jpg" + cat},
 		{"createml", photo.with(files{"l.json": createMLCat}), "a.jpg" + cat},
 		{"via", photo.with(files{"l.json": viaCat}), "a.jpg" + cat},
 		{"via", photo.with(files{"l.json": `{"_via_settings": {}, "_via_img_metadata": ` + viaCat + "}"}), "a.jpg" + cat},
@@ -108,7 +109,7 @@ func FuzzVisDrone(f *testing.F) {
 }
 
 func FuzzWIDER(f *testing.F) {
-	fuzzReader(f, formats.ReadWIDER, widerRows, "# a.jpg\n10 20 30 15 -1\n")
+	fuzzReader(f, formats.ReadWIDER, widerRows, "# a.jpg\n10 20 30 15 -1 - cat\n")
 }
 
 func FuzzCreateML(f *testing.F) { fuzzReader(f, fromText(formats.ReadCreateML), createMLCat) }

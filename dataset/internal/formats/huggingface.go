@@ -23,6 +23,7 @@ func classKeys() []string {
 // "objects", whose boxes are COCO's.
 func ReadHuggingFace(file string, text []byte) (*Sheet, error) {
 	s, largest := &Sheet{Format: "huggingface", Partial: true}, 0.0
+	numbered := false
 	err := eachLine(file, text, func(number int, line string) error {
 		var row struct {
 			FileName      scalar `json:"file_name"`
@@ -46,6 +47,7 @@ func ReadHuggingFace(file string, text []byte) (*Sheet, error) {
 				return err
 			}
 			l.Line, largest = number, max(largest, l.Box.X, l.Box.Y, l.Box.W, l.Box.H)
+			numbered = numbered || numberText.MatchString(l.Class)
 			s.add(&r, l)
 		}
 		s.Records = append(s.Records, r)
@@ -57,6 +59,9 @@ func ReadHuggingFace(file string, text []byte) (*Sheet, error) {
 		err = Flaw(file, 0, `no "bbox" has a number above 1, and fractions may be corners or a centre; write [x, y, width, height] in pixels`)
 	}
 	s.noteCorners(file)
+	if numbered {
+		s.note(file, 0, "classes named by their numbers; --rename names them", "its classes are numbers")
+	}
 	return s, err
 }
 

@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/filetree"
+	"github.com/hierdet/hdet/internal/textfile"
 )
 
 // looksLikeWIDER expects a picture and a count, or else "# picture" and a box in pixels.
@@ -21,14 +23,28 @@ func looksLikeWIDER(lines []string) bool {
 	return err == nil && (len(v) == 1 || strings.HasPrefix(lines[0], "# ") && len(v) >= 4 && min(v[2], v[3]) > maxFraction)
 }
 
+var widerSubset = regexp.MustCompile(`^wider_face_(.+)_bbx_gt`)
+
+// widerLine returns a face's numbers and its class. CVAT ends a line with the class, and writes "-" for an attribute that is not set.
+func widerLine(line string) (v []float64, class string, err error) {
+	fields, class := strings.Fields(line), "face"
+	for i := 4; i < len(fields); i++ {
+		if fields[i] == "-" {
+			fields[i] = "0"
+		} else if !numberText.MatchString(fields[i]) {
+			fields, class = fields[:i], textfile.Name(strings.Join(fields[i:], " "))
+		}
+	}
+	v, err = allCoordinates(fields)
+	return v, class, err
+}
+
 // ReadWIDER reads WIDER FACE's list of pictures, each with a count and a line for each
 // face. It also reads RetinaFace's form, which has "# " before a picture and no count.
 func ReadWIDER(file string, text []byte) (*Sheet, error) {
-	s, folder := &Sheet{Format: "wider-face", Categories: []Category{{Name: "face", ID: Numbered(1)}}}, "images"
-	for word := range strings.SplitSeq(filepath.Base(file), "_") {
-		if SplitNamed(word) != "" {
-			folder = "WIDER_" + word + "/images"
-		}
+	s, folder := &Sheet{Format: "wider-face"}, "images"
+	if subset := widerSubset.FindStringSubmatch(filepath.Base(file)); subset != nil {
+		folder = "WIDER_" + subset[1] + "/images"
 	}
 	const uncounted = -1
 	var r *Record
@@ -52,7 +68,7 @@ func ReadWIDER(file string, text []byte) (*Sheet, error) {
 			due = count
 			return nil
 		}
-		v, err := allCoordinates(strings.Fields(line))
+		v, class, err := widerLine(line)
 		switch {
 		case err != nil:
 			return err
@@ -63,11 +79,12 @@ func ReadWIDER(file string, text []byte) (*Sheet, error) {
 		case due == 0:
 			return fmt.Errorf("%s has more faces than its count says", r.Ref)
 		}
-		l := Label{Class: "face", Line: number, Object: Object{Box: imaging.Box{X: v[0], Y: v[1], W: v[2], H: v[3]}}}
+		l := Label{Class: class, Line: number, Object: Object{Box: imaging.Box{X: v[0], Y: v[1], W: v[2], H: v[3]}}}
 		if len(v) == 10 { // blur, expression, illumination, invalid, occlusion, pose
 			l.Ignore, l.Truncated = v[7] != 0, v[8] != 0
 		}
-		r.Labels, due = append(r.Labels, l), max(due-1, uncounted)
+		s.add(r, l)
+		due = max(due-1, uncounted)
 		return nil
 	})
 	if cut := complete(); err == nil && cut != nil {
