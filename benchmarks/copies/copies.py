@@ -1,7 +1,6 @@
-"""copies.py HDET PHOTOS [SEED [tiles]]: plants 100 near copies among a folder of JPEG files, and times `hdet data check`.
+"""copies.py HDET PHOTOS [SEED]: plants 100 near copies among a folder of JPEG files, and times `hdet data check`.
 
-It needs Pillow. Pairs that were not planted are listed, to be judged by eye. With `tiles` it instead
-times one small tile of each photo against ten, where the search weighs more than the decoding."""
+It needs Pillow. Pairs that were not planted are listed, to be judged by eye."""
 
 import json
 import random
@@ -37,40 +36,23 @@ def check(hdet: str, folder: Path, photos: list[Path]) -> tuple[set[frozenset[st
     return {frozenset((c["file"], c["original"])) for c in json.loads(done.stdout).get("copies", [])}, cpu
 
 
-def cut_tiles(photos: list[Path], folder: Path) -> list[Path]:
-    tiles = []
-    for photo in photos:
-        m = Image.open(photo)
-        m.draft("RGB", (240, 128))
-        small = m.convert("RGB").resize((240, 128))
-        for n in range(10):
-            tiles.append(folder / f"{photo.stem}-{n}.jpg")
-            small.crop((n % 5 * 48, n // 5 * 64, n % 5 * 48 + 48, n // 5 * 64 + 64)).save(tiles[-1])
-    return tiles
-
-
-def main(hdet: str, photos: list[Path], rng: random.Random, tiles: bool, scratch: Path) -> None:
+def main(hdet: str, photos: list[Path], rng: random.Random, scratch: Path) -> None:
     (scratch / "made").mkdir()
     (scratch / "set").mkdir()
-    planted = {}
-    if tiles:
-        photos = cut_tiles(photos, scratch / "made")
-    else:
-        planted = {photo: scratch / "made" / f"copy-{photo.name}" for photo in rng.sample(photos, 100)}
+    planted = {photo: scratch / "made" / f"copy-{photo.name}" for photo in rng.sample(photos, 100)}
     for photo, copy in planted.items():
         plant(photo, copy, rng)
     photos = [*photos, *planted.values()]
     _, tenth = check(hdet, scratch / "set", rng.sample(photos, len(photos) // 10))
     pairs, whole = check(hdet, scratch / "set", photos)
     print(f"ten times the photos take {whole / tenth:.1f} times as long")
-    if planted:
-        wanted = {frozenset((str(photo), str(copy))) for photo, copy in planted.items()}
-        print(f"{len(pairs & wanted)} of {len(wanted)} planted pairs found, and {len(pairs - wanted)} others:")
-        for pair in sorted(map(sorted, pairs - wanted)):
-            print(*pair)
+    wanted = {frozenset((str(photo), str(copy))) for photo, copy in planted.items()}
+    print(f"{len(pairs & wanted)} of {len(wanted)} planted pairs found, and {len(pairs - wanted)} others:")
+    for pair in sorted(map(sorted, pairs - wanted)):
+        print(*pair)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         seed = int(sys.argv[3]) if len(sys.argv) > 3 else 1
-        main(sys.argv[1], sorted(Path(sys.argv[2]).resolve().glob("*.jpg")), random.Random(seed), "tiles" in sys.argv[4:], Path(temporary))
+        main(sys.argv[1], sorted(Path(sys.argv[2]).resolve().glob("*.jpg")), random.Random(seed), Path(temporary))
