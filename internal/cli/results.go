@@ -36,8 +36,8 @@ type detectionJSON struct {
 	Class  string       `json:"class"`
 	Score  float64      `json:"score"`
 	Box    [4]float64   `json:"box"`
-	Number int          `json:"class_id"`
 	Parts  [][4]float64 `json:"parts,omitempty"`
+	Number int          `json:"class_id"`
 }
 
 // lineWriter writes a line of JSON for each picture.
