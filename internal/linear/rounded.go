@@ -40,6 +40,36 @@ func (r Rounded) Matrix() kernel.Matrix {
 	return m
 }
 
+// Row sets dst to the values of row i.
+func (r Rounded) Row(dst []float32, i int) {
+	dst[0] = -128 * r.Scales[i]
+	for filled := 1; filled < len(dst); filled *= 2 {
+		copy(dst[filled:], dst[:filled])
+	}
+	kernel.AxpyBytes(dst, r.Scales[i], r.Bytes[i*len(dst):][:len(dst)])
+}
+
+// Pick returns the values of some rows.
+func (r Rounded) Pick(rows []int) kernel.Matrix {
+	m := kernel.NewMatrix(len(rows), len(r.Bytes)/max(len(r.Scales), 1))
+	for k, i := range rows {
+		r.Row(m.Row(k), i)
+	}
+	return m
+}
+
+// Products returns the product of each row with w.
+func (r Rounded) Products(w []float32) []float32 {
+	products, offset := make([]float32, len(r.Scales)), float32(0)
+	for _, x := range w {
+		offset += 128 * x
+	}
+	for i, scale := range r.Scales {
+		products[i] = scale * (kernel.DotBytes(w, r.Bytes[i*len(w):][:len(w)]) - offset)
+	}
+	return products
+}
+
 // Sketch returns at most rank rows B such that B'B is close to X'X in the directions
 // where that is largest. It projects X on a random subspace, sharpened by power iteration.
 func Sketch(x kernel.Matrix, rank int, rng *rand.Rand) (Rounded, error) {
