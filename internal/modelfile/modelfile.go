@@ -9,6 +9,8 @@
 //	groups    JSON list of lists of names
 //	settings  JSON, defined by the kind
 //	checksum  SHA-256, in hexadecimal, of the whole file with these 64 digits set to "0"
+//	parts     in a file that can be read in part, a JSON object: the CRC-32C of each tensor's
+//	          bytes by its name, and under "" that of the kind, version, classes, groups and settings
 //
 // Keys and tensors are written in a fixed order, floats first so that they are
 // aligned. The same content therefore gives the same bytes.
@@ -44,6 +46,8 @@ type File struct {
 	// Floats and Bytes hold the tensors by name. A name is in only one of them.
 	Floats map[string]Tensor[float32]
 	Bytes  map[string]Tensor[uint8]
+	// InParts has the file written so that [ReadParts] can check each tensor alone.
+	InParts bool
 
 	name string // where it was read from, for messages
 }
@@ -78,6 +82,7 @@ type metadata struct {
 	Classes  string `json:"classes"`
 	Groups   string `json:"groups"`
 	Settings string `json:"settings"`
+	Parts    string `json:"parts,omitempty"`
 }
 
 func blankChecksum() string {

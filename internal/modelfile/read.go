@@ -57,6 +57,11 @@ func Decode(name string, data []byte) (*File, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	f, err := decode(data)
+	return named(name, f, err)
+}
+
+// named gives a file, or the failure to decode it, its name.
+func named(name string, f *File, err error) (*File, error) {
 	if errors.Is(err, errForeign) || errors.Is(err, errNewer) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	} else if err != nil {
@@ -82,23 +87,33 @@ func decode(data []byte) (*File, error) {
 	if len(data) < checksumEnd {
 		return nil, errors.New("it is cut short")
 	}
-	stored, err := safetensors.Open(bytes.NewReader(data), int64(len(data)))
+	stored, meta, err := readHeader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return nil, err
-	}
-	var meta metadata
-	if json.Unmarshal(stored.Metadata, &meta) != nil {
-		return nil, errors.New("its header cannot be read")
-	}
-	if meta.Format != formatName {
-		return nil, errForeign
 	}
 	if meta.Checksum != checksum(data) {
 		return nil, errors.New("its checksum does not match")
 	}
+	return unpack(stored, meta)
+}
 
+func readHeader(r io.ReaderAt, size int64) (stored *safetensors.File, meta metadata, err error) {
+	if stored, err = safetensors.Open(r, size); err != nil {
+		return nil, meta, err
+	}
+	if json.Unmarshal(stored.Metadata, &meta) != nil {
+		return nil, meta, errors.New("its header cannot be read")
+	}
+	if meta.Format != formatName {
+		return nil, meta, errForeign
+	}
+	return stored, meta, nil
+}
+
+// unpack reads the tensors that stored lists.
+func unpack(stored *safetensors.File, meta metadata) (_ *File, err error) {
 	f := &File{
-		Kind: meta.Kind, Version: meta.Version, Settings: json.RawMessage(meta.Settings),
+		Kind: meta.Kind, Version: meta.Version, Settings: json.RawMessage(meta.Settings), InParts: meta.Parts != "",
 		Floats: map[string]Tensor[float32]{}, Bytes: map[string]Tensor[uint8]{},
 	}
 	if f.Kind == "" || f.Version < 1 || !json.Valid(f.Settings) ||

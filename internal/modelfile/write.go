@@ -66,8 +66,16 @@ func (f *File) encodeMetadata() ([]byte, error) {
 			return nil, fmt.Errorf("settings: %w", err)
 		}
 	}
-	return json.Marshal(metadata{
+	meta := metadata{
 		Checksum: blankChecksum(), Format: formatName, Kind: f.Kind, Version: f.Version,
 		Classes: string(classes), Groups: string(groups), Settings: string(settings),
-	})
+	}
+	if f.InParts {
+		parts, err := json.Marshal(f.partSums(meta))
+		if err != nil {
+			return nil, err
+		}
+		meta.Parts = string(parts)
+	}
+	return json.Marshal(meta)
 }
