@@ -2,7 +2,8 @@
 // classes how classes vary. Items are pictures, motion clips or vectors.
 //
 // [Train] fits one method to known classes, [Model.Classify] sorts items into new ones,
-// and [Evaluate] compares methods under the protocol of [eval.FewShot]. The methods are
+// and [Evaluate] compares methods under the protocol of [eval.FewShot]. The function [Classify]
+// needs no training: it stands on a pretrained network, and can answer "none of these". The methods are
 //
 //	normal-gamma       a class-specific metric from a learned tree of Normal-Gamma priors
 //	normal-gamma-flat  the same with one prior for all classes

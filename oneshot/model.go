@@ -20,7 +20,8 @@ import (
 
 // Options are the settings of this package's calls. The zero value works.
 type Options struct {
-	// Descriptor describes pictures; see package describe. "none" takes arrays as they are.
+	// Descriptor describes pictures; see package describe. "none" takes arrays as they are. "dinov2"
+	// is a pretrained network, whose weights are fetched if this machine lacks them.
 	Descriptor string
 	// PerClass, if positive, is the most training items to read of each class.
 	PerClass int
@@ -39,7 +40,7 @@ type Options struct {
 }
 
 func (o *Options) forItems(descriptor string) items.Options {
-	return items.Options{Descriptor: descriptor, Seed: o.Seed, Jobs: o.Jobs, Progress: o.Progress, Unreadable: o.Unreadable}
+	return items.Options{Descriptor: descriptor, Network: true, Seed: o.Seed, Jobs: o.Jobs, Progress: o.Progress, Unreadable: o.Unreadable}
 }
 
 // limit returns the first PerClass items of each class.
@@ -67,7 +68,7 @@ func newPool(ctx context.Context, list []dataset.Example, training int, descript
 	if p.encoder, err = items.NewEncoder(ctx, list[:training], options.forItems(descriptor)); err != nil {
 		return nil, err
 	}
-	p.rows, err = p.encoder.Encode(ctx, list, options.forItems(""))
+	p.rows, err = p.encoder.EncodeAll(ctx, list, options.forItems(""))
 	return p, err
 }
 
@@ -118,6 +119,9 @@ func Train(ctx context.Context, set *dataset.Examples, method string, options Op
 // Method returns the method's name.
 func (m *Model) Method() string { return m.name }
 
+// Descriptor names what describes pictures, and is "none" for other items.
+func (m *Model) Descriptor() string { return m.encoder.Name() }
+
 // Classes returns the names of the known classes.
 func (m *Model) Classes() []string { return slices.Clone(m.classes) }
 
@@ -135,7 +139,7 @@ func (m *Model) Groups() [][]string {
 
 // see encodes items as the method sees them.
 func (m *Model) see(ctx context.Context, list []dataset.Example, options *Options) (*items.Rows, error) {
-	rows, err := m.encoder.Encode(ctx, list, options.forItems(""))
+	rows, err := m.encoder.EncodeAll(ctx, list, options.forItems(""))
 	if err == nil {
 		rows.Matrix, err = m.method.see(ctx, rows.Matrix)
 	}
@@ -196,11 +200,15 @@ func pickEach(x kernel.Matrix, lists [][]int) []kernel.Matrix {
 	return picked
 }
 
-const fileKind, fileVersion = "oneshot", 1
+// A model on the network is of the second version, and any other still of the first.
+const fileKind, plainVersion, networkVersion = "oneshot", 1, 2
 
 // Save writes the model to a file, which is never left half written.
 func (m *Model) Save(path string) error {
-	w := tensors.NewWriter(fileKind, fileVersion, wireSettings{Method: m.name})
+	w := tensors.NewWriter(fileKind, plainVersion, wireSettings{Method: m.name})
+	if m.encoder.Network != nil {
+		w.Version = networkVersion
+	}
 	w.Classes, w.Groups = m.classes, m.Groups()
 	m.encoder.Store(w)
 	m.method.store(w)
@@ -210,7 +218,7 @@ func (m *Model) Save(path string) error {
 // Load reads a model that [Model.Save] wrote.
 func Load(path string) (*Model, error) {
 	var settings wireSettings
-	r, err := tensors.Open(path, fileKind, fileVersion, &settings)
+	r, err := tensors.Open(path, fileKind, networkVersion, &settings)
 	if err != nil {
 		return nil, err
 	}

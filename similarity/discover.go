@@ -7,10 +7,12 @@ import (
 	"slices"
 
 	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/internal/embedding"
 	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/linear"
 	"github.com/hierdet/hdet/internal/normalgamma"
+	"github.com/hierdet/hdet/internal/transductive"
 )
 
 // Assignment is the class that an item was put into.
@@ -37,7 +39,7 @@ func NewDiscoverer(ctx context.Context, background *dataset.Examples, options Op
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := encoder.Encode(ctx, background.Items, options.forItems())
+	encoded, err := encoder.EncodeAll(ctx, background.Items, options.forItems())
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +48,9 @@ func NewDiscoverer(ctx context.Context, background *dataset.Examples, options Op
 		return nil, errTooFewClasses(background)
 	}
 	d := &Discoverer{classes: items.Names(background.Classes, classes), encoder: encoder}
+	if encoder.Network != nil {
+		return d, d.sortOnNetwork(linear.Pick(encoded.Matrix, rows), labels, options.Jobs)
+	}
 	if encoder.Clips != nil {
 		d.sort = newLinker(encoded, rows, labels).sort
 		return d, nil
@@ -61,21 +66,54 @@ func NewDiscoverer(ctx context.Context, background *dataset.Examples, options Op
 	return d, nil
 }
 
-// Discover puts each item that can be read into a known class, or into one of as many new
-// ones as the items call for.
-func (d *Discoverer) Discover(ctx context.Context, list []dataset.Example, options Options) ([]Assignment, error) {
-	rows, err := d.encoder.Encode(ctx, list, options.forItems())
-	if err != nil {
-		return nil, err
+// sortOnNetwork has d seek new classes among the items that no known class accepts.
+func (d *Discoverer) sortOnNetwork(examples kernel.Matrix, classes []int, jobs int) error {
+	prior, err := embedding.BuiltIn()
+	d.sort = func(ctx context.Context, list []kernel.Matrix, rng *rand.Rand) ([]int, error) {
+		x := linear.Stack(list)
+		verdicts, err := transductive.Classify(ctx, prior.Photos, examples, classes, x, jobs, rng)
+		labels := make([]int, len(verdicts))
+		var strangers []int
+		for i, v := range verdicts {
+			if labels[i] = v.Class; v.Stranger() {
+				strangers = append(strangers, i)
+			}
+		}
+		if len(strangers) == 0 {
+			return labels, err
+		}
+		found, _, err := transductive.Discover(ctx, prior.Photos, linear.Pick(x, strangers), jobs, rng)
+		for k, label := range found {
+			labels[strangers[k]] = len(d.classes) + label
+		}
+		return labels, err
 	}
-	found := []Assignment{}
-	var points []kernel.Matrix
+	return err
+}
+
+// Descriptor is as [Index.Descriptor].
+func (d *Discoverer) Descriptor() string { return d.encoder.Name() }
+
+// readable returns an assignment, with no category yet, and the rows of each item that has any.
+func readable(list []dataset.Example, rows *items.Rows) (found []Assignment, points []kernel.Matrix) {
+	found = []Assignment{}
 	for i := range list {
 		if of := rows.Of(i); of.Rows > 0 {
 			found = append(found, Assignment{Path: items.Locate(&list[i])})
 			points = append(points, of)
 		}
 	}
+	return found, points
+}
+
+// Discover puts each item that can be read into a known class, or into one of as many new
+// ones as the items call for.
+func (d *Discoverer) Discover(ctx context.Context, list []dataset.Example, options Options) ([]Assignment, error) {
+	rows, err := d.encoder.EncodeAll(ctx, list, options.forItems())
+	if err != nil {
+		return nil, err
+	}
+	found, points := readable(list, rows)
 	if len(found) == 0 {
 		return found, nil
 	}

@@ -8,4 +8,8 @@
 //
 // so an item that some other class explains well falls back. The query's class may be
 // new or one of the known; the likelier of the two readings counts for each item.
+//
+// The descriptor "dinov2" needs no known classes. Its prior is built in, and the classes that it
+// weighs a query against are the neighbourhoods of the unlabelled gallery. Its index also holds
+// regions of each photo, so that [Index.Search] can find what lies in a box.
 package similarity

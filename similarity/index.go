@@ -9,15 +9,18 @@ import (
 	"slices"
 
 	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/internal/embedding"
 	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/linear"
 	"github.com/hierdet/hdet/internal/normalgamma"
+	"github.com/hierdet/hdet/internal/transductive"
 )
 
 // Options are the settings of indexing and of discovery. The zero value works.
 type Options struct {
-	// Descriptor describes pictures; see package describe. "none" takes arrays as they are.
+	// Descriptor describes pictures; see package describe. "none" takes arrays as they are. "dinov2"
+	// is a pretrained network, whose weights are fetched if this machine lacks them.
 	Descriptor string
 	Seed       uint64
 	// Jobs is the number of goroutines, by default one for each core.
@@ -29,7 +32,7 @@ type Options struct {
 }
 
 func (o *Options) forItems() items.Options {
-	return items.Options{Descriptor: o.Descriptor, Seed: o.Seed, Jobs: o.Jobs, Progress: o.Progress, Unreadable: o.Unreadable}
+	return items.Options{Descriptor: o.Descriptor, Network: true, Seed: o.Seed, Jobs: o.Jobs, Progress: o.Progress, Unreadable: o.Unreadable}
 }
 
 func (o *Options) random() *rand.Rand { return rand.New(rand.NewPCG(o.Seed, 0x51a)) }
@@ -37,9 +40,11 @@ func (o *Options) random() *rand.Rand { return rand.New(rand.NewPCG(o.Seed, 0x51
 // Teacher says where an index's known classes came from.
 type Teacher string
 
-// The teachers, in the order in which they are preferred.
+// The teachers, in the order in which they are preferred. The descriptor "dinov2" has Background or
+// Prior, the one that is built in, and the other descriptors any but Prior.
 const (
 	Background Teacher = "background"
+	Prior      Teacher = "prior"
 	Folders    Teacher = "folders"
 	Clusters   Teacher = "clusters"
 )
@@ -59,6 +64,9 @@ type Index struct {
 	vectors, projected kernel.Matrix
 	familiarities      []normalgamma.Familiarity
 	model              *normalgamma.Model
+	// An index on the network has these in place of all from centre on. regions is nil if it was not read.
+	gallery *transductive.Gallery
+	regions embedding.Records
 }
 
 type catalogue struct {
@@ -89,19 +97,26 @@ func (x *Index) Len() int { return len(x.entries) }
 // Root returns the gallery's folder, in full.
 func (x *Index) Root() string { return x.catalogue.Absolute }
 
+// Paths returns that of each item, as [Match.Path].
+func (x *Index) Paths() []string {
+	paths, root := make([]string, x.Len()), x.reachableRoot()
+	for i, e := range x.entries {
+		paths[i] = e.below(root)
+	}
+	return paths
+}
+
 // Source tells where the known classes came from.
 func (x *Index) Source() Teacher { return x.catalogue.Teacher }
 
 // Descriptor names the blocks that describe pictures, and is "none" for other items.
-func (x *Index) Descriptor() string {
-	if x.encoder.Descriptor == nil {
-		return "none"
-	}
-	return x.encoder.Descriptor.String()
-}
+func (x *Index) Descriptor() string { return x.encoder.Name() }
 
 // Groups returns the known classes by group.
 func (x *Index) Groups() (groups [][]string) {
+	if x.gallery != nil {
+		return nil
+	}
 	for _, members := range x.model.Tree.Groups() {
 		groups = append(groups, items.Names(x.classes, members))
 	}
@@ -110,6 +125,7 @@ func (x *Index) Groups() (groups [][]string) {
 
 // Build describes the items in a folder, or the rows of an array. The metrics are learned
 // from background, or if that is nil from the gallery's class folders, or else its clusters.
+// On the network, the built-in prior takes the place of those two, and folders mean nothing.
 func Build(ctx context.Context, gallery string, background *dataset.Examples, options Options) (*Index, error) {
 	x, _, err := (&Index{}).Update(ctx, gallery, background, options)
 	return x, err
@@ -118,6 +134,9 @@ func Build(ctx context.Context, gallery string, background *dataset.Examples, op
 // Update returns an index of the gallery as it is now. Only added and changed files are
 // read, and the descriptor stays. Metrics from a background stay unless another is given.
 func (x *Index) Update(ctx context.Context, gallery string, background *dataset.Examples, options Options) (*Index, Changes, error) {
+	if x.gallery != nil && x.regions == nil {
+		return nil, Changes{}, errNoBoxes
+	}
 	set, err := items.Open(ctx, gallery)
 	if err != nil {
 		return nil, Changes{}, err
@@ -134,6 +153,13 @@ func (x *Index) Update(ctx context.Context, gallery string, background *dataset.
 		if next.encoder, err = items.NewEncoder(ctx, set.Items, options.forItems()); err != nil {
 			return nil, Changes{}, err
 		}
+	}
+	if next.encoder.Network != nil {
+		changes, err := next.updateOnNetwork(ctx, set, background, x, &options)
+		if err != nil {
+			return nil, changes, err
+		}
+		return next, changes, nil
 	}
 	changes, err := next.describe(ctx, set, x, &options)
 	if err != nil {
@@ -157,11 +183,14 @@ func (x *Index) describe(ctx context.Context, set *dataset.Examples, old *Index,
 		at[e], named[e.Name] = i, true
 	}
 	entries, vectors := make([]entry, len(set.Items)), make([]kernel.Matrix, len(set.Items))
+	records := make([]embedding.Record, len(set.Items))
 	var fresh []int
 	for i := range set.Items {
 		entries[i] = x.entryOf(&set.Items[i])
 		if was, ok := at[entries[i]]; ok {
-			vectors[i] = old.vectors.Slice(old.starts[was], old.starts[was+1], 0, old.vectors.Cols)
+			if vectors[i] = old.rowsOf(was); old.regions != nil {
+				records[i] = old.regions.At(was)
+			}
 		} else {
 			fresh = append(fresh, i)
 		}
@@ -178,7 +207,7 @@ func (x *Index) describe(ctx context.Context, set *dataset.Examples, old *Index,
 	if err := x.encoder.EncodeInParts(ctx, list, chunk, options.forItems(), func(from int, rows *items.Rows) error {
 		x.shorten(rows)
 		for k := range len(rows.Starts) - 1 {
-			vectors[fresh[from+k]] = rows.Of(k)
+			vectors[fresh[from+k]], records[fresh[from+k]] = rows.Of(k), rows.Records[k]
 		}
 		return x.reduce(vectors, chunk-chunk/8, options)
 	}); err != nil {
@@ -186,12 +215,14 @@ func (x *Index) describe(ctx context.Context, set *dataset.Examples, old *Index,
 	}
 	var changes Changes
 	all := set.Items
-	set.Items, x.starts = nil, []int{0}
+	if set.Items, x.starts = nil, []int{0}; x.encoder.Network != nil {
+		x.regions = make(embedding.Records, 0, len(all)*embedding.RecordLen)
+	}
 	for i, e := range entries {
 		if vectors[i].Rows == 0 {
 			continue
 		}
-		x.entries, set.Items = append(x.entries, e), append(set.Items, all[i])
+		x.entries, set.Items, x.regions = append(x.entries, e), append(set.Items, all[i]), append(x.regions, records[i]...)
 		x.starts = append(x.starts, x.starts[len(x.starts)-1]+vectors[i].Rows)
 		if _, ok := at[e]; ok {
 			changes.Kept++
@@ -207,6 +238,14 @@ func (x *Index) describe(ctx context.Context, set *dataset.Examples, old *Index,
 	return changes, nil
 }
 
+// rowsOf returns the vectors of item i.
+func (x *Index) rowsOf(i int) kernel.Matrix {
+	if x.gallery != nil {
+		return x.gallery.Vectors.Pick([]int{i})
+	}
+	return x.vectors.Slice(x.starts[i], x.starts[i+1], 0, x.vectors.Cols)
+}
+
 func (x *Index) entryOf(item *dataset.Example) entry {
 	name, _ := filepath.Rel(x.catalogue.Given, items.Locate(item)) // it was found below the root
 	e := entry{Name: filepath.ToSlash(name)}
@@ -218,13 +257,11 @@ func (x *Index) entryOf(item *dataset.Example) entry {
 
 // encode returns the vectors of some items, as the index keeps them.
 func (x *Index) encode(ctx context.Context, list []dataset.Example, settings items.Options) (*items.Rows, error) {
-	all := &items.Rows{Starts: []int{0}}
-	err := x.encoder.EncodeInParts(ctx, list, len(list), settings, func(_ int, rows *items.Rows) error {
-		all = rows
-		x.shorten(all)
-		return nil
-	})
-	return all, err
+	rows, err := x.encoder.EncodeAll(ctx, list, settings)
+	if err == nil && len(list) > 0 {
+		x.shorten(rows)
+	}
+	return rows, err
 }
 
 // shorten keeps rows only along the principal axes, once there are any.

@@ -3,6 +3,7 @@ package similarity
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 )
 
 // wireSettings is the JSON of an index's file. The tags are the file format.
@@ -29,12 +30,14 @@ func (l entryList) MarshalBinary() (data []byte, _ error) {
 }
 
 func (l *entryList) UnmarshalBinary(data []byte) error {
+	text := string(data) // which all the names share
+	*l = slices.Grow(*l, len(data)/(2*entryHead))
 	for len(data) > 0 {
 		if len(data) < entryHead || binary.LittleEndian.Uint64(data[16:]) > uint64(len(data)-entryHead) {
 			return errors.New("the list is cut short")
 		}
 		number := func(i int) int64 { return int64(binary.LittleEndian.Uint64(data[8*i:])) }
-		*l = append(*l, entry{Name: string(data[entryHead : entryHead+number(2)]), Size: number(0), Modified: number(1)})
+		*l = append(*l, entry{Name: text[len(text)-len(data)+entryHead:][:number(2)], Size: number(0), Modified: number(1)})
 		data = data[entryHead+number(2):]
 	}
 	return nil

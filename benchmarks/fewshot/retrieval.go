@@ -15,7 +15,7 @@ import (
 
 func init() { benchmarks["retrieval"] = retrieval }
 
-// retrieval indexes msrc's test photos in each of the ways that users can, and queries
+// retrieval indexes msrc's test photos by the default descriptor, never with their own labels, and queries
 // them with training photos.
 func retrieval(ctx context.Context) (err error) {
 	train, test, err := splits(ctx, "msrc")
@@ -27,25 +27,24 @@ func retrieval(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	folders, loose := filepath.Join(dir, "folders"), filepath.Join(dir, "loose")
+	loose := filepath.Join(dir, "loose")
 	for _, item := range test.Items {
 		class := test.Classes[item.Class]
 		name := class + "=" + filepath.Base(item.Path)
-		if err := errors.Join(link(item.Path, filepath.Join(folders, class, name)), link(item.Path, filepath.Join(loose, name))); err != nil {
+		if err := link(item.Path, filepath.Join(loose, name)); err != nil {
 			return err
 		}
 	}
 	queries := keep(train, func(i int, _ string) bool { return i%3 == 0 })
 	var tally apTally
 	for _, way := range []struct {
-		name, gallery string
-		background    *dataset.Examples
+		name       string
+		background *dataset.Examples
 	}{
-		{"class folders", folders, nil},
-		{"no labels", loose, nil},
-		{"a background with the query's theme", loose, keep(train, func(i int, _ string) bool { return i%3 != 0 })},
+		{"no labels", nil},
+		{"a background with the query's theme", keep(train, func(i int, _ string) bool { return i%3 != 0 })},
 	} {
-		index, err := similarity.Build(ctx, way.gallery, way.background, similarity.Options{})
+		index, err := similarity.Build(ctx, loose, way.background, similarity.Options{})
 		if err == nil {
 			err = tally.add(ctx, index, queries)
 		}
@@ -87,14 +86,11 @@ func (t *apTally) add(ctx context.Context, index *similarity.Index, queries *dat
 			if err != nil {
 				return err
 			}
-			var hits, precisions float64
-			for rank, match := range found.Matches {
-				if strings.HasPrefix(filepath.Base(match.Path), queries.Classes[query.Class]+"=") {
-					hits++
-					precisions += hits / float64(rank+1)
-				}
+			var right []bool
+			for _, match := range found.Matches {
+				right = append(right, strings.HasPrefix(filepath.Base(match.Path), queries.Classes[query.Class]+"="))
 			}
-			t.sums[m] += precisions / hits
+			t.sums[m] += averagePrecision(right)
 		}
 	}
 	return nil

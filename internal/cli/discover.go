@@ -15,20 +15,47 @@ import (
 
 func init() { register((*app).discoverCommand) }
 
+type discoverFlags struct {
+	indexFlags
+	index, sortInto string
+	copies          bool
+}
+
 func (a *app) discoverCommand() *cobra.Command {
-	var f indexFlags
+	var f discoverFlags
 	cmd := &cobra.Command{
-		Use:     "discover --background DIR ITEM|DIR...",
-		Short:   "Sort unlabelled items into known classes and new ones",
-		Long:    "Put each item into one of the background's classes, or into a new one. The number of new\nclasses is inferred.",
-		Example: "  hdet discover --background labelled-photos new-photos --out sorted.png",
-		Args:    someArguments("the items to sort"),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.discover(cmd.Context(), args, &f) },
+		Use:     "discover [--background DIR] (ITEM|DIR... | --index INDEX)",
+		Short:   "Sort unlabelled items into categories",
+		Long:    "Find the categories among some items, or among those of an index. Their number is inferred.\nWith --background, an item may also go into one of its classes.",
+		Example: "  hdet discover photos --descriptor dinov2 --sort-into sorted\n  hdet discover --background labelled-photos new-photos --out sorted.png",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := cmp.Or(f.check(args), f.runner.check(cmd.Flags())); err != nil {
+				return err
+			}
+			return a.discover(cmd.Context(), args, &f)
+		},
 	}
-	cmd.Flags().StringVar(&f.background, "background", "", "a `DIR` with a folder for each known class")
-	cmd.Flags().StringVar(&f.out, "out", "", "also draw the classes into the picture or folder `PATH`")
-	descriptorFlag(cmd.Flags(), &f.descriptor)
+	flags := cmd.Flags()
+	flags.StringVar(&f.background, "background", "", "a `DIR` with a folder for each known class")
+	flags.StringVar(&f.index, "index", "", "sort the items of this `INDEX`")
+	flags.StringVar(&f.out, "out", "", "also draw the classes into the picture or folder `PATH`")
+	flags.StringVar(&f.sortInto, "sort-into", "", "also make a folder for each category in the new `DIR`, with links to its items")
+	flags.BoolVar(&f.copies, "copy", false, "put copies there in place of links")
+	networkDescriptorFlag(flags, &f.descriptor)
+	f.runner.registerWithFolder(flags)
 	return cmd
+}
+
+func (f *discoverFlags) check(paths []string) error {
+	switch {
+	case (len(paths) == 0) == (f.index == ""):
+		return usagef("name the items to sort, or else an index with --index")
+	case f.copies && f.sortInto == "":
+		return usagef("--copy needs --sort-into")
+	case f.sortInto != "":
+		return checkSortFolder(f.sortInto, paths)
+	}
+	return nil
 }
 
 // itemList is the JSON of the commands that say something of each item.
@@ -36,41 +63,40 @@ type itemList[T any] struct {
 	Items []T `json:"items"`
 }
 
-func (a *app) discover(ctx context.Context, paths []string, f *indexFlags) error {
-	if f.background == "" {
-		return usagef("name the known classes with --background")
-	}
+func (a *app) discover(ctx context.Context, paths []string, f *discoverFlags) error {
 	sheet, err := a.prepareSheet(f.out, "discovered.png")
 	if err != nil {
 		return err
 	}
-	list, err := a.findItems(ctx, paths)
-	if err != nil {
+	var found *similarity.Discovery
+	if err := a.onSharedRunner(ctx, &f.runner, append([]string{"discover", f.index}, paths...), func(ctx context.Context) (err error) {
+		found, err = a.findCategories(ctx, paths, f)
+		return err
+	}); err != nil {
 		return err
 	}
-	background, err := a.openExamples(ctx, exampleFlags{name: f.background, prefer: "train"})
-	if err != nil {
-		return err
-	}
-	meter := a.report.startMeter()
-	defer meter.stop()
-	options := a.similarityOptions(f.descriptor, meter)
-	d, err := similarity.NewDiscoverer(ctx, background, options)
-	if err != nil {
-		return err
-	}
-	found, err := d.Discover(ctx, list, options)
-	if meter.stop(); err != nil {
-		return err
-	}
-	shelves := shelveByCategory(found)
+	shelves := shelveByCategory(found.Items)
 	if sheet != "" {
-		if err := a.drawShelves(ctx, sheet, shelves); err != nil {
+		const mostDrawn = 100
+		if err := a.drawShelves(ctx, sheet, shelves[:min(len(shelves), mostDrawn)]); err != nil {
 			return err
 		}
 	}
+	if f.index == "" {
+		a.adviseNetwork(f.descriptor, found.Descriptor, "")
+	}
+	if !found.Structure {
+		a.report.warn(fmt.Sprintf("found no structure: %s fell into %s, no more clearly than by chance",
+			textfile.Count(len(found.Items), "item"), textfile.Count(len(shelves), "group")))
+	}
+	if f.sortInto != "" {
+		if err := sortInto(ctx, f.sortInto, found.Items, f.copies); err != nil {
+			return err
+		}
+		a.report.note(fmt.Sprintf("made %s in %s", textfile.Count(len(shelves), "folder"), f.sortInto))
+	}
 	if a.json {
-		return writeJSON(a.stdout, itemList[similarity.Assignment]{found})
+		return writeJSON(a.stdout, found)
 	}
 	var out strings.Builder
 	for _, s := range shelves {
@@ -80,6 +106,56 @@ func (a *app) discover(ctx context.Context, paths []string, f *indexFlags) error
 		}
 	}
 	return a.print(out.String())
+}
+
+func (a *app) findCategories(ctx context.Context, paths []string, f *discoverFlags) (*similarity.Discovery, error) {
+	meter := a.report.startMeter()
+	defer meter.stop()
+	options := a.similarityOptions(f.descriptor, meter)
+	if f.index != "" {
+		x, err := similarity.LoadWithoutBoxes(f.index)
+		if err != nil {
+			return nil, err
+		}
+		if f.descriptor != "" && f.descriptor != x.Descriptor() {
+			return nil, usagef("%s describes its items by %s; leave out --descriptor", f.index, x.Descriptor())
+		}
+		if f.sortInto != "" {
+			if err := checkOutside(f.sortInto, x.Root()); err != nil {
+				return nil, err
+			}
+		}
+		if f.background == "" {
+			return x.Discover(ctx, options)
+		}
+		paths, options.Descriptor = x.Paths(), x.Descriptor()
+	}
+	if err := a.prepareDescriptors(ctx, options.Descriptor); err != nil {
+		return nil, err
+	}
+	list, err := a.findItems(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	if f.background == "" {
+		return similarity.Discover(ctx, list, options)
+	}
+	background, err := a.openExamples(ctx, exampleFlags{name: f.background, prefer: "train"})
+	if err != nil {
+		return nil, err
+	}
+	d, err := similarity.NewDiscoverer(ctx, background, options)
+	if err != nil {
+		return nil, err
+	}
+	found, err := d.Discover(ctx, list, options)
+	return &similarity.Discovery{Items: found, Structure: tellsApart(found), Descriptor: d.Descriptor()}, err
+}
+
+// tellsApart reports whether some item is of a known class, or new classes hold neither all items nor one each.
+func tellsApart(found []similarity.Assignment) bool {
+	groups := len(shelveByCategory(found))
+	return groups > 1 && groups < len(found) || slices.ContainsFunc(found, func(item similarity.Assignment) bool { return !item.Novel })
 }
 
 // shelveByCategory puts the known classes first, and the larger before the smaller.
@@ -94,10 +170,11 @@ func shelveByCategory(found []similarity.Assignment) (shelves []shelf) {
 	}
 	slices.SortFunc(firsts, func(x, y similarity.Assignment) int {
 		rank := map[bool]int{true: 1}
-		return cmp.Or(rank[x.Novel]-rank[y.Novel], len(paths[y.Category])-len(paths[x.Category]), cmp.Compare(x.Category, y.Category))
+		digits := rank[x.Novel] * (len(x.Category) - len(y.Category)) // "new 9" comes before "new 10"
+		return cmp.Or(rank[x.Novel]-rank[y.Novel], len(paths[y.Category])-len(paths[x.Category]), digits, cmp.Compare(x.Category, y.Category))
 	})
 	for _, first := range firsts {
-		shelves = append(shelves, shelf{fmt.Sprintf("%s (%d)", first.Category, len(paths[first.Category])), paths[first.Category]})
+		shelves = append(shelves, shelf{title: fmt.Sprintf("%s (%d)", first.Category, len(paths[first.Category])), paths: paths[first.Category]})
 	}
 	return shelves
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
@@ -59,10 +60,6 @@ func (a *app) findItems(ctx context.Context, paths []string) ([]dataset.Example,
 
 func (a *app) skipUnreadable(err error) { a.report.unreadable(err.Error()) }
 
-func descriptorFlag(flags *pflag.FlagSet, to *string) {
-	flags.StringVar(to, "descriptor", "", "describe pictures by the `BLOCKS` gist, hog, colour, texture, patches, strokes, ink or pixels, joined by + (default by the pictures)")
-}
-
 func someArguments(what string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
@@ -92,6 +89,8 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 type shelf struct {
 	title string
 	paths []string
+	// boxes, if set, holds one to draw on each item.
+	boxes []imaging.Box
 }
 
 // drawShelves writes a contact sheet of at most a few rows of each shelf.
@@ -101,7 +100,7 @@ func (a *app) drawShelves(ctx context.Context, path string, shelves []shelf) err
 		return err
 	}
 	for _, shelf := range shelves {
-		if err := sheet.AddItems(ctx, shelf.title, shelf.paths); err != nil {
+		if err := sheet.AddItems(ctx, shelf.title, shelf.paths, shelf.boxes...); err != nil {
 			return err
 		}
 	}

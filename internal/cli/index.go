@@ -36,8 +36,9 @@ func (a *app) indexCommand() *cobra.Command {
 		Short: "Describe a folder once, for retrieval",
 		Long: "Describe the pictures, clips or vectors in a folder. Run it again to take in added, changed\n" +
 			"and removed files; --force starts afresh. What varies within a class is learned from\n" +
-			"--background, or else from the folder's own class folders, or else from its clusters.",
-		Example: "  hdet index photos --background labelled-photos --out photos.index",
+			"--background, or else from the folder's own class folders, or else from its clusters.\n" +
+			"For photos add --descriptor dinov2, which needs no labels and can be searched by a box.",
+		Example: "  hdet index photos --descriptor dinov2 --out photos.index\n  hdet index photos --background labelled-photos --out photos.index",
 		Args:    oneArgument("one folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := f.runner.check(cmd.Flags()); err != nil {
@@ -48,7 +49,7 @@ func (a *app) indexCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&f.background, "background", "", "a `DIR` with a folder for each of some classes, to learn the metrics from")
 	cmd.Flags().StringVar(&f.out, "out", "", "the `INDEX` file to write or bring up to date")
-	descriptorFlag(cmd.Flags(), &f.descriptor)
+	networkDescriptorFlag(cmd.Flags(), &f.descriptor)
 	f.runner.registerWithFolder(cmd.Flags())
 	return cmd
 }
@@ -68,6 +69,13 @@ func (a *app) similarityOptions(descriptor string, m *meter) similarity.Options 
 func (a *app) index(ctx context.Context, dir string, f *indexFlags) error {
 	old, err := a.earlierIndex(dir, f)
 	if err != nil {
+		return err
+	}
+	descriptor := f.descriptor
+	if old.Len() > 0 {
+		descriptor = old.Descriptor()
+	}
+	if err := a.prepareDescriptors(ctx, descriptor); err != nil {
 		return err
 	}
 	var background *dataset.Examples
@@ -91,6 +99,7 @@ func (a *app) updateIndex(ctx context.Context, old *similarity.Index, dir string
 	if err := x.Save(f.out); err != nil {
 		return err
 	}
+	a.adviseNetwork(f.descriptor, x.Descriptor(), " --force")
 	if a.json {
 		return writeJSON(a.stdout, indexSummary{f.out, x.Len(), x.Source(), changes})
 	}

@@ -36,11 +36,12 @@ type learningFlags struct {
 	options    oneshot.Options
 	out        string
 	unlabelled []string
+	runner     runnerFlags
 }
 
 func (f *learningFlags) register(flags *pflag.FlagSet, prefer string) {
 	f.data.register(flags, prefer)
-	descriptorFlag(flags, &f.options.Descriptor)
+	networkDescriptorFlag(flags, &f.options.Descriptor)
 	flags.IntVar(&f.options.PerClass, "per-class", 0, "read at most `N` training items of each class (default all)")
 	deep := &f.options.Deep
 	flags.StringArrayVar(&f.unlabelled, "unlabelled-items", nil, "let the items in `PATH` join a Boltzmann machine's training")
@@ -69,6 +70,19 @@ func checkMethods(names ...string) error {
 	return nil
 }
 
+// prepareMethods checks some methods, and readies their descriptors.
+func (a *app) prepareMethods(ctx context.Context, f *learningFlags, names ...string) error {
+	if err := checkMethods(names...); err != nil {
+		return err
+	}
+	descriptors := []string{f.options.Descriptor}
+	for _, name := range names {
+		_, own, _ := strings.Cut(name, ":")
+		descriptors = append(descriptors, own)
+	}
+	return a.prepareDescriptors(ctx, descriptors...)
+}
+
 func (a *app) oneshotTrainCommand() *cobra.Command {
 	var f learningFlags
 	var method string
@@ -83,6 +97,7 @@ func (a *app) oneshotTrainCommand() *cobra.Command {
 	cmd.Flags().StringVar(&method, "method", "normal-gamma", "the `METHOD`: "+strings.Join(oneshot.Methods(), ", "))
 	cmd.Flags().BoolVar(&f.options.Deep.Resume, "resume", false, "go on from the checkpoint of a Boltzmann machine")
 	cmd.Flags().StringVar(&f.out, "out", "", "the `RUN` folder")
+	f.runner.register(cmd.Flags())
 	return cmd
 }
 
@@ -94,7 +109,10 @@ type treeSummary struct {
 }
 
 func (a *app) oneshotTrain(cmd *cobra.Command, method string, f *learningFlags) error {
-	if err := checkMethods(method); err != nil {
+	if err := f.runner.check(cmd.Flags()); err != nil {
+		return err
+	}
+	if err := a.prepareMethods(cmd.Context(), f, method); err != nil {
 		return err
 	}
 	set, err := a.openExamples(cmd.Context(), f.data)
@@ -106,11 +124,17 @@ func (a *app) oneshotTrain(cmd *cobra.Command, method string, f *learningFlags) 
 	}
 	return a.inRun(cmd, f.out, set.Path, f.options.Deep.Resume, func(run *runFolder) error {
 		f.options.Deep.Checkpoint = filepath.Join(run.dir, checkpointsName, stateName)
-		meter := a.report.startMeter()
-		m, err := oneshot.Train(cmd.Context(), set, method, a.oneshotOptions(f.options, meter))
-		if meter.stop(); err != nil {
+		var m *oneshot.Model
+		f.runner.resume = f.options.Deep.Resume
+		if err := a.onRunner(cmd.Context(), &f.runner, filepath.Join(run.dir, jobsName), func(ctx context.Context) (err error) {
+			meter := a.report.startMeter()
+			defer meter.stop()
+			m, err = oneshot.Train(ctx, set, method, a.oneshotOptions(f.options, meter))
+			return err
+		}); err != nil {
 			return err
 		}
+		a.adviseNetwork(f.options.Descriptor, m.Descriptor(), "")
 		if err := m.Save(run.modelPath()); err != nil {
 			return err
 		}
@@ -127,51 +151,4 @@ func loadOneshot(path string) (*oneshot.Model, error) {
 		return nil, usagef("name a model with --model; `hdet oneshot train` writes one")
 	}
 	return oneshot.Load(modelIn(path))
-}
-
-func (a *app) oneshotClassifyCommand() *cobra.Command {
-	var model, examples string
-	cmd := &cobra.Command{
-		Use:     "classify --model M --examples DIR ITEM...",
-		Short:   "Sort items into classes that have a few examples each",
-		Example: "  hdet oneshot classify --model runs/characters --examples my-letters scans",
-		Args:    someArguments("the items to classify"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.oneshotClassify(cmd.Context(), model, examples, args)
-		},
-	}
-	modelFlag(cmd.Flags(), &model)
-	cmd.Flags().StringVar(&examples, "examples", "", "a `DIR` with a folder or a file for each class, named after it")
-	return cmd
-}
-
-func (a *app) oneshotClassify(ctx context.Context, model, dir string, paths []string) error {
-	if dir == "" {
-		return usagef("name the examples with --examples")
-	}
-	m, err := loadOneshot(model)
-	if err != nil {
-		return err
-	}
-	examples, err := a.openExamples(ctx, exampleFlags{name: dir, prefer: "train"})
-	if err != nil {
-		return err
-	}
-	list, err := a.findItems(ctx, paths)
-	if err != nil {
-		return err
-	}
-	meter := a.report.startMeter()
-	labels, err := m.Classify(ctx, examples, list, a.oneshotOptions(oneshot.Options{}, meter))
-	if meter.stop(); err != nil {
-		return err
-	}
-	if a.json {
-		return writeJSON(a.stdout, itemList[oneshot.Label]{labels})
-	}
-	var out strings.Builder
-	for _, l := range labels {
-		fmt.Fprintf(&out, "%s\t%s\t%.3f\n", textfile.Printable(l.Path), textfile.Printable(l.Class), l.Score)
-	}
-	return a.print(out.String())
 }

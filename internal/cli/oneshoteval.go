@@ -33,10 +33,16 @@ func (a *app) oneshotEvalCommand() *cobra.Command {
 			"items against all others. --protocol runs takes Omniglot's official 20-way runs.",
 		Example: "  hdet oneshot eval --dataset mnist --methods normal-gamma,nearest:pixels --shots 1,5 --out report",
 		Args:    noArguments,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.oneshotEval(cmd.Context(), &f) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := f.runner.check(cmd.Flags()); err != nil {
+				return err
+			}
+			return a.onSharedRunner(cmd.Context(), &f.runner, []string{"oneshot", f.data.name, f.out}, func(ctx context.Context) error { return a.oneshotEval(ctx, &f) })
+		},
 	}
 	flags := cmd.Flags()
 	f.register(flags, "")
+	f.runner.registerWithFolder(flags)
 	flags.StringSliceVar(&f.methods, "methods", []string{"normal-gamma", "normal-gamma-flat", "nearest"}, "the methods `a,b`, each perhaps with :DESCRIPTOR, from "+strings.Join(oneshot.Methods(), ", "))
 	flags.IntSliceVar(&f.protocol.Shots, "shots", []int{1, 3, 5}, "the `NUMBERS` of examples")
 	flags.IntVar(&f.protocol.Draws, "draws", 10, "draw `N` sets of examples for each class")
@@ -56,7 +62,7 @@ func (a *app) oneshotEval(ctx context.Context, f *oneshotEvalFlags) error {
 	case f.kind.value == "runs" && f.out != "":
 		return usagef("--protocol runs writes no report; leave out --out")
 	}
-	if err := checkMethods(f.methods...); err != nil {
+	if err := a.prepareMethods(ctx, &f.learningFlags, f.methods...); err != nil {
 		return err
 	}
 	f.data.prefer = "train"

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/textfile"
 	"github.com/hierdet/hdet/similarity"
@@ -21,20 +21,25 @@ type retrieveFlags struct {
 	index, out string
 	top        int
 	method     oneOf
+	boxes      boxList
+	not        []string
 }
 
 func (a *app) retrieveCommand() *cobra.Command {
 	f := retrieveFlags{method: newOneOf(string(similarity.NormalGamma), string(similarity.Nearest))}
 	cmd := &cobra.Command{
-		Use:     "retrieve --index INDEX QUERY...",
-		Short:   "Find the items that are of a query's class",
-		Long:    "Rank an index by one query, or by several examples of one class. FILE.npy#7 names a row of an array.",
-		Example: "  hdet retrieve --index photos.index cow.jpg --out cows.png",
+		Use:   "retrieve --index INDEX QUERY...",
+		Short: "Find the items that are of a query's class",
+		Long: "Rank an index by one query, or by several examples of one class. FILE.npy#7 names a row of an array.\n" +
+			"With --box, find that kind of object wherever it lies; the index must have --descriptor dinov2.",
+		Example: "  hdet retrieve --index photos.index cow.jpg --out cows.png\n  hdet retrieve --index photos.index desk.jpg --box 120,80,60,90 --not vase.jpg",
 		Args:    someArguments("at least one query"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.retrieve(cmd.Context(), args, &f) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.index, "index", "", "the `INDEX` that hdet index wrote")
+	flags.Var(&f.boxes, "box", "search for what lies in this box of the query, in pixels; repeat it for one query, or give one for each")
+	flags.StringArrayVar(&f.not, "not", nil, "a counter-example: an `ITEM`, or a folder of them; repeat it for more")
 	flags.IntVar(&f.top, "top", 10, "list the best `K`")
 	flags.Var(&f.method, "method", "how to rank")
 	flags.StringVar(&f.out, "out", "", "also draw the results of both methods into the picture or folder `PATH`")
@@ -52,16 +57,26 @@ func (a *app) retrieve(ctx context.Context, paths []string, f *retrieveFlags) er
 	if err != nil {
 		return err
 	}
-	x, err := similarity.Load(f.index)
+	load := similarity.LoadWithoutBoxes
+	if len(f.boxes) > 0 {
+		load = similarity.Load
+	}
+	x, err := load(f.index)
 	if err != nil {
 		return err
 	}
-	queries, err := a.findItems(ctx, paths)
+	query, err := a.readQuery(ctx, paths, f)
 	if err != nil {
 		return err
 	}
-	found, err := x.Retrieve(ctx, queries, similarity.RetrieveOptions{Top: f.top, Method: similarity.Method(f.method.value)})
-	if err != nil {
+	if err := a.prepareDescriptors(ctx, x.Descriptor()); err != nil {
+		return err
+	}
+	options := similarity.RetrieveOptions{Top: f.top, Method: similarity.Method(f.method.value), Jobs: a.jobs}
+	found, err := x.Search(ctx, query, options)
+	if errors.Is(err, similarity.ErrQuery) {
+		return usageError{err}
+	} else if err != nil {
 		return err
 	}
 	if len(found.Matches) > 0 && !exists(x.Root()) && !exists(filepath.Dir(found.Matches[0].Path)) {
@@ -72,7 +87,7 @@ func (a *app) retrieve(ctx context.Context, paths []string, f *retrieveFlags) er
 		a.report.warn(gone)
 	}
 	if sheet != "" {
-		if err := a.drawRetrieval(ctx, sheet, x, queries, f.top); err != nil {
+		if err := a.drawRetrieval(ctx, sheet, x, query, options); err != nil {
 			return err
 		}
 	}
@@ -81,29 +96,67 @@ func (a *app) retrieve(ctx context.Context, paths []string, f *retrieveFlags) er
 	}
 	if len(found.Group) > 0 {
 		a.report.note("the query's class joins the group of " + someOf(found.Group))
-	} else if f.method.value == string(similarity.NormalGamma) {
-		a.report.note("the query's class is like no known group")
 	}
 	var out strings.Builder
 	for _, m := range found.Matches {
-		fmt.Fprintf(&out, "%8.3f  %s\n", m.Score, textfile.Printable(m.Path))
+		fmt.Fprintf(&out, "%8.3f  %s", m.Score, textfile.Printable(m.Path))
+		if m.Box != nil {
+			fmt.Fprintf(&out, "  %s", &boxList{*m.Box})
+		}
+		out.WriteString("\n")
 	}
 	return a.print(out.String())
 }
 
-func (a *app) drawRetrieval(ctx context.Context, path string, x *similarity.Index, queries []dataset.Example, top int) error {
-	shelves := []shelf{{title: "Query"}, {title: "By the metric of the query's class"}, {title: "Plain nearest neighbours"}}
-	for i := range queries {
-		shelves[0].paths = append(shelves[0].paths, items.Locate(&queries[i]))
+func (a *app) readQuery(ctx context.Context, paths []string, f *retrieveFlags) (query similarity.Query, _ error) {
+	wanted, err := a.findItems(ctx, paths)
+	if err != nil {
+		return query, err
 	}
-	for i, method := range []similarity.Method{similarity.NormalGamma, similarity.Nearest} {
-		found, err := x.Retrieve(ctx, queries, similarity.RetrieveOptions{Top: top, Method: method})
+	if len(wanted) == 1 && len(f.boxes) > 1 {
+		wanted = slices.Repeat(wanted, len(f.boxes))
+	}
+	if len(f.boxes) > 0 && len(f.boxes) != len(wanted) {
+		return query, usagef("give one --box for each of the %d queries, in their order", len(wanted))
+	}
+	for i, item := range wanted {
+		if query.Examples = append(query.Examples, similarity.Example{Item: item}); len(f.boxes) > 0 {
+			query.Examples[i].Box = f.boxes[i]
+		}
+	}
+	unwanted, err := a.findItems(ctx, f.not)
+	for _, item := range unwanted {
+		query.Not = append(query.Not, similarity.Example{Item: item})
+	}
+	return query, err
+}
+
+func shelveExamples(title string, examples []similarity.Example) shelf {
+	s := shelf{title: title}
+	for _, e := range examples {
+		s.paths, s.boxes = append(s.paths, items.Locate(&e.Item)), append(s.boxes, e.Box)
+	}
+	return s
+}
+
+func (a *app) drawRetrieval(ctx context.Context, path string, x *similarity.Index, query similarity.Query, options similarity.RetrieveOptions) error {
+	shelves := []shelf{shelveExamples("Query", query.Examples)}
+	if len(query.Not) > 0 {
+		shelves = append(shelves, shelveExamples("Not", query.Not))
+	}
+	titles := map[similarity.Method]string{similarity.NormalGamma: "By the metric of the query's class", similarity.Nearest: "Plain nearest neighbours"}
+	for _, options.Method = range []similarity.Method{similarity.NormalGamma, similarity.Nearest} {
+		found, err := x.Search(ctx, query, options)
 		if err != nil {
 			return err
 		}
+		s := shelf{title: titles[options.Method]}
 		for _, m := range found.Matches {
-			shelves[i+1].paths = append(shelves[i+1].paths, m.Path)
+			if s.paths = append(s.paths, m.Path); m.Box != nil {
+				s.boxes = append(s.boxes, *m.Box)
+			}
 		}
+		shelves = append(shelves, s)
 	}
 	return a.drawShelves(ctx, path, shelves)
 }

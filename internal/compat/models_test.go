@@ -25,11 +25,13 @@ var models = []subject{
 	{name: "dbm-checkpoint-v1-stopped", ask: resumeMachine, write: stopMachine},
 	{name: "index-v1", ask: askIndex(vectors)},
 	{name: "index-v1-pictures", ask: askIndex(glyphs), write: writePictureIndex},
+	{name: "index-v2-network", ask: withWeights(askNetworkIndex), write: writeNetworkIndex},
 	{name: "oneshot-v1-normal-gamma", ask: askOneShot(vectors)},
 	{name: "oneshot-v1-nearest-whitened", ask: askOneShot(vectors)},
 	{name: "oneshot-v1-dbm", ask: askOneShot(glyphs)},
 	{name: "oneshot-v1-hdp-dbm", ask: askOneShot(glyphs)},
 	{name: "oneshot-v1-motion", ask: askOneShot(walks)},
+	{name: "oneshot-v2-network", ask: withWeights(askOneShot(glyphs)), write: writeNetworkOneShot},
 	{name: "topics-v1", ask: askTopics},
 }
 

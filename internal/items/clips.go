@@ -55,7 +55,7 @@ func (e *Encoder) encodeClip(dst []float32, item *dataset.Example) ([]float32, e
 	}
 	frames, err := e.Clips.Encode(c)
 	if err != nil {
-		return nil, misfit{fmt.Errorf("%s: %w", Locate(item), err)}
+		return nil, fatal{fmt.Errorf("%s: %w", Locate(item), err)}
 	}
 	if len(frames) < e.Len {
 		return nil, fmt.Errorf("%s: the clip lasts %.2f s, and one window takes %.2f s", Locate(item), c.Seconds(), float64(mocap.WindowFrames)/mocap.WindowFPS)

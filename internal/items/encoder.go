@@ -8,11 +8,14 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/features/describe"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/backbone"
+	"github.com/hierdet/hdet/internal/embedding"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/parallel"
 	"github.com/hierdet/hdet/mocap"
@@ -32,9 +35,11 @@ func (p Progress) Report(stage string, done, total int) {
 type Options struct {
 	// Descriptor is as [describe.Options.Blocks], or "none" to take arrays as they are.
 	Descriptor string
-	Seed       uint64
-	Jobs       int
-	Progress   Progress
+	// Network allows the descriptor [embedding.Name] too.
+	Network  bool
+	Seed     uint64
+	Jobs     int
+	Progress Progress
 	// Unreadable, if set, hears of each item that is left out.
 	Unreadable func(error)
 }
@@ -53,8 +58,9 @@ const Raw = "raw"
 
 // Encoder makes rows of one length from items of one kind. It is safe to share.
 type Encoder struct {
-	// Descriptor is set for pictures.
+	// Descriptor or Network is set for pictures.
 	Descriptor *describe.Descriptor
+	Network    *Network
 	// Clips is set for motion clips.
 	Clips *mocap.Coder
 	Len   int
@@ -74,6 +80,9 @@ func NewEncoder(ctx context.Context, list []dataset.Example, options Options) (*
 		}
 		v, err := list[0].Vector()
 		return &Encoder{Len: len(v)}, err
+	}
+	if options.Network && options.Descriptor == embedding.Name {
+		return NewNetworkEncoder(), nil
 	}
 	sample, err := samplePictures(ctx, list, options)
 	if err != nil {
@@ -116,6 +125,8 @@ type Rows struct {
 	// Starts holds each item's first row, and then the number of rows. An item that
 	// cannot be read has none.
 	Starts []int
+	// Records holds each item's regions, if the encoder keeps any.
+	Records []embedding.Record
 }
 
 // Of returns the rows of item i.
@@ -132,23 +143,28 @@ func Means(values []float32, starts []int) []float32 {
 	return means
 }
 
-// misfit is an item of the wrong kind or size, which stops the work.
-type misfit struct{ error }
+// fatal stops the work: an item of the wrong kind or size, or a network that cannot run.
+type fatal struct{ error }
+
+func (f fatal) Unwrap() error { return f.error }
+
+// worker is one goroutine's scratch space.
+type worker struct {
+	describer *describe.Describer
+	scanner   *backbone.Scanner
+}
 
 // Encode passes over items that cannot be read, and fails on one that does not fit.
 func (e *Encoder) Encode(ctx context.Context, list []dataset.Example, options Options) (*Rows, error) {
 	// Each item's first row goes straight to its place, so a large set is held only once.
 	first := kernel.NewMatrix(len(list), e.Len)
 	rows, failures := make([][]float32, len(list)), make([]error, len(list))
-	describers := make([]*describe.Describer, parallel.Jobs(options.Jobs))
+	records, workers := make([]embedding.Record, len(list)), make([]worker, parallel.Jobs(options.Jobs))
 	var mu sync.Mutex
 	done := 0
-	err := parallel.For(ctx, options.Jobs, len(list), func(worker, i int) error {
-		if describers[worker] == nil {
-			describers[worker] = e.newDescriber()
-		}
-		rows[i], failures[i] = e.encode(first.Row(i)[:0:e.Len], &list[i], describers[worker])
-		if _, ok := errors.AsType[misfit](failures[i]); ok {
+	err := parallel.For(ctx, options.Jobs, len(list), func(w, i int) error {
+		rows[i], records[i], failures[i] = e.encode(ctx, first.Row(i)[:0:e.Len], &list[i], &workers[w])
+		if _, ok := errors.AsType[fatal](failures[i]); ok {
 			return failures[i]
 		}
 		mu.Lock()
@@ -160,27 +176,19 @@ func (e *Encoder) Encode(ctx context.Context, list []dataset.Example, options Op
 	if err != nil {
 		return nil, err
 	}
-	return e.join(first.Data, rows, failures, options), nil
+	return e.join(first.Data, rows, records, failures, options), nil
 }
 
 const describing = "describing items"
 
-// newDescriber returns nil for items that are not pictures.
-func (e *Encoder) newDescriber() *describe.Describer {
-	if e.Descriptor == nil {
-		return nil
-	}
-	return e.Descriptor.NewDescriber()
-}
-
 // join reports the failures and stacks the items' rows, in room if none has more than one.
-func (e *Encoder) join(room []float32, rows [][]float32, failures []error, options Options) *Rows {
+func (e *Encoder) join(room []float32, rows [][]float32, records []embedding.Record, failures []error, options Options) *Rows {
 	for _, failure := range failures {
 		if failure != nil && options.Unreadable != nil {
 			options.Unreadable(failure)
 		}
 	}
-	r := &Rows{Starts: []int{0}}
+	r := &Rows{Starts: []int{0}, Records: records}
 	data := room[:0]
 	if slices.ContainsFunc(rows, func(x []float32) bool { return len(x) > e.Len }) {
 		data = nil
@@ -193,7 +201,27 @@ func (e *Encoder) join(room []float32, rows [][]float32, failures []error, optio
 	return r
 }
 
-func (e *Encoder) encode(dst []float32, item *dataset.Example, describer *describe.Describer) ([]float32, error) {
+func (e *Encoder) encode(ctx context.Context, dst []float32, item *dataset.Example, w *worker) ([]float32, embedding.Record, error) {
+	if e.Network == nil {
+		row, err := e.encodePlain(dst, item, w)
+		return row, nil, err
+	}
+	if err := e.RequirePicture(item); err != nil {
+		return nil, nil, err
+	}
+	vector, record, err := e.Network.describe(ctx, item, w)
+	return append(dst, vector...), record, err
+}
+
+// RequirePicture fails for an item of another kind.
+func (e *Encoder) RequirePicture(item *dataset.Example) error {
+	if !item.IsPicture() {
+		return e.misfit(item, "is no picture")
+	}
+	return nil
+}
+
+func (e *Encoder) encodePlain(dst []float32, item *dataset.Example, w *worker) ([]float32, error) {
 	switch clip := IsClip(item); {
 	case clip && e.Clips != nil:
 		return e.encodeClip(dst, item)
@@ -203,14 +231,17 @@ func (e *Encoder) encode(dst []float32, item *dataset.Example, describer *descri
 		return nil, e.misfit(item, "is no motion clip")
 	}
 	if e.Descriptor != nil {
-		if !item.IsPicture() {
-			return nil, e.misfit(item, "is no picture")
+		if err := e.RequirePicture(item); err != nil {
+			return nil, err
 		}
 		m, err := item.Load()
 		if err != nil {
 			return nil, err
 		}
-		return describer.Describe(dst, m), nil
+		if w.describer == nil {
+			w.describer = e.Descriptor.NewDescriber()
+		}
+		return w.describer.Describe(dst, m), nil
 	}
 	v, err := item.Vector()
 	switch {
@@ -227,13 +258,27 @@ func (e *Encoder) encode(dst []float32, item *dataset.Example, describer *descri
 }
 
 func (e *Encoder) misfit(item *dataset.Example, what string) error {
-	return misfit{fmt.Errorf("%s %s, but the model takes %s", Locate(item), what, e)}
+	return fatal{fmt.Errorf("%s %s, but the model takes %s", Locate(item), what, e)}
 }
+
+// Name returns what describes pictures, as [Options.Descriptor] takes it, and "none" for other items.
+func (e *Encoder) Name() string {
+	switch {
+	case e.Network != nil:
+		return embedding.Name
+	case e.Descriptor != nil:
+		return e.Descriptor.String()
+	}
+	return "none"
+}
+
+// OfPhotos reports whether a descriptor's name is one that suits photos, and is hand-made.
+func OfPhotos(descriptor string) bool { return strings.Contains(descriptor, "colour") }
 
 // String names the kind of item.
 func (e *Encoder) String() string {
-	if e.Descriptor != nil {
-		return fmt.Sprintf("pictures (described by %s)", e.Descriptor)
+	if e.Descriptor != nil || e.Network != nil {
+		return fmt.Sprintf("pictures (described by %s)", e.Name())
 	}
 	if e.Clips != nil {
 		return "motion clips"

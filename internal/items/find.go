@@ -27,6 +27,8 @@ func Locate(item *dataset.Example) string {
 // Find lists the items in some files and folders, without their classes. FILE#ROW names
 // one row of an array, and FILE#FROM-TO a part of a clip, as for [LoadClip].
 func Find(ctx context.Context, paths []string) (list []dataset.Example, problems []dataset.Problem, _ error) {
+	var rowsOf string // the array whose rows are in byName, so that it is read once for many of them
+	var byName map[string]dataset.Example
 	for _, path := range paths {
 		file, wanted := path, false
 		if _, err := os.Stat(path); err != nil && strings.Contains(filepath.Base(path), "#") {
@@ -44,13 +46,21 @@ func Find(ctx context.Context, paths []string) (list []dataset.Example, problems
 			list = append(list, item)
 			continue
 		}
+		if row, ok := byName[filepath.Base(path)]; ok && wanted && file == rowsOf {
+			list = append(list, row)
+			continue
+		}
 		set, err := Open(ctx, file)
 		if err != nil {
 			return nil, nil, err
 		}
 		before := len(list)
+		rowsOf, byName = file, map[string]dataset.Example{}
 		for _, item := range set.Items {
-			if item.Class = Unlabelled; !wanted || filepath.Base(Locate(&item)) == filepath.Base(path) {
+			if item.Class = Unlabelled; wanted {
+				byName[filepath.Base(Locate(&item))] = item
+			}
+			if !wanted || filepath.Base(Locate(&item)) == filepath.Base(path) {
 				list = append(list, item)
 			}
 		}

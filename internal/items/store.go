@@ -2,7 +2,9 @@ package items
 
 import (
 	"github.com/hierdet/hdet/features/describe"
+	"github.com/hierdet/hdet/internal/embedding"
 	"github.com/hierdet/hdet/internal/tensors"
+	"github.com/hierdet/hdet/internal/transductive"
 	"github.com/hierdet/hdet/mocap"
 )
 
@@ -14,6 +16,12 @@ func (e *Encoder) Store(w *tensors.Writer) {
 	}
 	if e.Clips != nil {
 		w.Binary("encoder.clips", e.Clips)
+	}
+	if e.Network != nil {
+		tensors.PutJSON(w, "encoder.network", embedding.Name)
+		if e.Network.Regions != nil {
+			e.Network.Regions.Store(w, "encoder.regions")
+		}
 	}
 }
 
@@ -29,6 +37,13 @@ func Restore(r *tensors.Reader) *Encoder {
 		e.Clips = &mocap.Coder{}
 		r.Binary("encoder.clips", e.Clips)
 		r.Require(mocap.WindowFrames*e.Clips.Len() == e.Len, "the windows' length")
+	}
+	if r.Has("encoder.network") {
+		e.Network = &Network{}
+		r.Require(tensors.GetJSON[string](r, "encoder.network") == embedding.Name && e.Len == embedding.Len, "the network")
+		if r.Has("encoder.regions.centre") {
+			e.Network.Regions = new(transductive.RestoreSpace(r, "encoder.regions", embedding.Len))
+		}
 	}
 	r.Require(e.Len > 0, "the length of the vectors")
 	return e

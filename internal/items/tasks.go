@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/internal/embedding"
 	"github.com/hierdet/hdet/internal/filetree"
+	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/modelfile"
 	"github.com/hierdet/hdet/internal/task"
 	"github.com/hierdet/hdet/internal/tensors"
@@ -22,6 +24,7 @@ func (it fileItem) Files() (source string, folders []string) { return it.Path, n
 // encoded is a task's result for one item.
 type encoded struct {
 	Numbers []float32
+	Regions []byte
 	Failure string
 	Misfit  bool
 }
@@ -40,12 +43,14 @@ var encoding = task.NewMapping("describe", func(stored []byte) (func(context.Con
 	if r.Err() != nil {
 		return nil, r.Err()
 	}
-	describer := e.newDescriber()
-	return func(_ context.Context, it fileItem) (result encoded, _ error) {
+	var w worker
+	return func(ctx context.Context, it fileItem) (result encoded, _ error) {
 		var failure error
-		if result.Numbers, failure = e.encode(nil, &dataset.Example{Name: it.Name, Path: it.Path}, describer); failure != nil {
+		if result.Numbers, result.Regions, failure = e.encode(ctx, nil, &dataset.Example{Name: it.Name, Path: it.Path}, &w); failure != nil {
 			result.Failure = failure.Error()
-			_, result.Misfit = errors.AsType[misfit](failure)
+			if _, result.Misfit = errors.AsType[fatal](failure); result.Misfit && e.Network != nil {
+				return result, failure // the node's fault, which must not be kept as the item's result
+			}
 		}
 		return result, nil
 	}, nil
@@ -83,6 +88,16 @@ func (e *Encoder) EncodeInParts(ctx context.Context, list []dataset.Example, siz
 	return nil
 }
 
+// EncodeAll is [Encoder.EncodeInParts] in one part.
+func (e *Encoder) EncodeAll(ctx context.Context, list []dataset.Example, options Options) (*Rows, error) {
+	all := &Rows{Matrix: kernel.NewMatrix(0, e.Len), Starts: []int{0}}
+	err := e.EncodeInParts(ctx, list, len(list), options, func(_ int, rows *Rows) error {
+		all = rows
+		return nil
+	})
+	return all, err
+}
+
 func (e *Encoder) delegate(ctx context.Context, list []dataset.Example, progress Progress) (*task.Results[encoded], error) {
 	w := tensors.NewWriter(encoderKind, encoderVersion, struct{}{})
 	e.Store(w)
@@ -99,17 +114,17 @@ func (e *Encoder) delegate(ctx context.Context, list []dataset.Example, progress
 
 // collect returns the rows of n items that tasks have encoded.
 func (e *Encoder) collect(results *task.Results[encoded], from, n int, options Options) (*Rows, error) {
-	rows, failures := make([][]float32, n), make([]error, n)
+	rows, records, failures := make([][]float32, n), make([]embedding.Record, n), make([]error, n)
 	for i := range rows {
 		result, err := results.At(from + i)
 		if err != nil {
 			return nil, err
 		}
-		if rows[i] = result.Numbers; result.Failure != "" {
+		if rows[i], records[i] = result.Numbers, result.Regions; result.Failure != "" {
 			if failures[i] = errors.New(result.Failure); result.Misfit {
 				return nil, failures[i]
 			}
 		}
 	}
-	return e.join(nil, rows, failures, options), nil
+	return e.join(nil, rows, records, failures, options), nil
 }

@@ -11,12 +11,23 @@ import (
 	"github.com/hierdet/hdet/internal/parallel"
 )
 
-const cropsInRow, cropSide = 12, 88
+const cropsInRow, cropSide, markedSide = 12, 88, 200
 
 // A Crop is a box of a picture, or all of it if the box is zero.
 type Crop struct {
 	load func() (*imaging.Image, error)
 	box  imaging.Box
+	// mark, unless zero, is drawn on the whole picture.
+	mark imaging.Box
+}
+
+func (c Crop) draw(m *imaging.Image) (*imaging.Image, error) {
+	if c.mark == (imaging.Box{}) {
+		return m.Crop(cmp.Or(c.box, m.Bounds()), cropSide), nil
+	}
+	small := m.Crop(m.Bounds(), markedSide)
+	scale := float64(markedSide) / float64(max(m.Width, m.Height))
+	return small.Draw([]imaging.Mark{{Box: c.mark.Scale(scale, scale), Colour: imaging.Colour(0)}})
 }
 
 // evenly returns a row's worth of a list, its two ends included.
@@ -37,7 +48,7 @@ func BoxCrops(d *dataset.Dataset) map[string][]Crop {
 	for i := range d.Items {
 		for _, o := range d.Items[i].Objects {
 			if name := d.Classes[o.Class]; o.Box.Area() > 0 {
-				rows[name] = append(rows[name], Crop{d.Items[i].Load, o.Box})
+				rows[name] = append(rows[name], Crop{load: d.Items[i].Load, box: o.Box})
 			}
 		}
 	}
@@ -78,12 +89,13 @@ func NewContactSheet(jobs int, unreadable func(error)) (*ContactSheet, error) {
 func (c *ContactSheet) AddCrops(ctx context.Context, title string, crops []Crop) error {
 	cut := make([]*imaging.Image, len(crops))
 	err := parallel.For(ctx, c.jobs, len(crops), func(_, i int) error {
-		if m, err := crops[i].load(); err != nil {
+		m, err := crops[i].load()
+		if err != nil {
 			c.unreadable(err)
-		} else {
-			cut[i] = m.Crop(cmp.Or(crops[i].box, m.Bounds()), cropSide)
+			return nil
 		}
-		return nil
+		cut[i], err = crops[i].draw(m)
+		return err
 	})
 	c.sheet.text(title)
 	for _, m := range cut {
@@ -96,7 +108,8 @@ func (c *ContactSheet) AddCrops(ctx context.Context, title string, crops []Crop)
 }
 
 // AddItems adds a title and at most a few rows of items. Plain vectors are shown by their paths.
-func (c *ContactSheet) AddItems(ctx context.Context, title string, paths []string) error {
+// If there are boxes, each item is drawn with its own, and larger.
+func (c *ContactSheet) AddItems(ctx context.Context, title string, paths []string, boxes ...imaging.Box) error {
 	const most = 4 * cropsInRow
 	list, _, err := items.Find(ctx, paths[:min(len(paths), most)])
 	if err != nil {
@@ -108,6 +121,9 @@ func (c *ContactSheet) AddItems(ctx context.Context, title string, paths []strin
 			c.sheet.text(title)
 			c.sheet.text(paths[:len(list)]...)
 			return nil
+		}
+		if i < len(boxes) {
+			crops[i].mark = boxes[i]
 		}
 	}
 	return c.AddCrops(ctx, title, crops)
