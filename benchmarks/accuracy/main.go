@@ -22,11 +22,15 @@ func main() {
 	head := flag.String("head", "", "for network-few-voc, the file of a box head that never saw the five classes")
 	flag.Parse()
 	benchmarks := map[string]func(ctx context.Context, dir string) error{
-		"gtsdb": gtsdb, "folds": folds, "miniplaces": miniplaces, "faces": faces,
+		"gtsdb": gtsdb, "miniplaces": miniplaces, "faces": faces,
 		"voc": voc, "few-voc": fewVOC, "few-gtsdb": fewGTSDB, "phone": phone,
 		"network-voc": networkVOC, "network-few-voc": func(ctx context.Context, dir string) error { return networkFewVOC(ctx, dir, *head) },
 		"network-few-steel": networkFewSteel, "network-steel": networkOn("steel"), "network-chess": networkOn("chess"),
 		"network-cocotail": networkOn("cocotail"), "network-miniplaces": networkOn("miniplaces"),
+		"priors-gtsdb": longTail{"gtsdb", "hog", upTo20, []int{1, 3}}.run, "priors-cocotail": longTail{"cocotail", network, thirty, []int{1, 3}}.run,
+		"priors-miniplaces": longTail{"miniplaces", network, upTo20, []int{0}}.run,
+		"intervals-steel":   intervalsOn("steel", "", "hog"), "intervals-voc": intervalsOn("voc2007", "bicycle", "hog"),
+		"network-intervals-steel": intervalsOn("steel", "", network), "network-intervals-voc": intervalsOn("voc2007", "bicycle", network),
 		"auto-gtsdb": autoOn("gtsdb", 0), "auto-chess": autoOn("chess", 0), "auto-steel": autoOn("steel", 0), "auto-voc": autoOn("voc2007", 500),
 	}
 	benchmark := benchmarks[flag.Arg(0)]

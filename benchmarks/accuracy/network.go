@@ -17,7 +17,6 @@ import (
 	"github.com/hierdet/hdet/detector"
 	"github.com/hierdet/hdet/detector/train"
 	"github.com/hierdet/hdet/eval"
-	"github.com/hierdet/hdet/internal/inside"
 )
 
 const network = "dinov2"
@@ -55,8 +54,24 @@ func networkOn(name string) func(context.Context, string) error {
 		if err != nil {
 			return err
 		}
+		if printTree(model); name == "cocotail" {
+			fmt.Printf("adjusted Rand index against COCO's super-categories: %.3f\n", againstCOCO(model, training))
+		}
 		return printScores(ctx, model, test, eval.VOC12)
 	}
+}
+
+// againstCOCO compares a tree with COCO's, whose groups are runs of its classes.
+func againstCOCO(model *detector.Model, set *dataset.Dataset) float64 {
+	firsts := []int{0, 1, 9, 14, 24, 29, 39, 46, 56, 62, 68, 73}
+	var learned, given []int
+	for g, group := range model.Groups() {
+		for _, name := range group {
+			before, _ := slices.BinarySearch(firsts, slices.Index(set.Classes, name)+1)
+			learned, given = append(learned, g), append(given, before)
+		}
+	}
+	return eval.AdjustedRand(learned, given)
 }
 
 func networkVOC(ctx context.Context, dir string) error {
@@ -71,59 +86,6 @@ func networkVOC(ctx context.Context, dir string) error {
 		return err
 	}
 	return printScores(ctx, model, test, eval.VOC07)
-}
-
-// networkFewVOC trains 15 classes, from a head that never saw the other five, and adds those from a few boxes.
-func networkFewVOC(ctx context.Context, dir, head string) error {
-	const draws = 10
-	novel, counts := []string{"bird", "bus", "cow", "motorbike", "sofa"}, []int{1, 5, 10}
-	if head == "" {
-		return errors.New("name the head with -head; see detector/internal/boxhead/make")
-	}
-	training, test, err := vocSplits(ctx)
-	if err != nil {
-		return err
-	}
-	base, err := run.Model(inside.WithHead(ctx, head), dir, "network-voc-15", ignoring(training, novel), train.Options{Features: network})
-	if err != nil {
-		return err
-	}
-	models := []*detector.Model{base}
-	for _, boxes := range counts {
-		spent := clock.Processor()
-		for draw := range uint64(draws) {
-			added, err := train.Add(ctx, base, drawBoxes(training, novel, boxes, draw), train.AddOptions{})
-			if err != nil {
-				return err
-			}
-			models = append(models, added.Model)
-		}
-		fmt.Printf("%2d boxes: %.2f s of processor time a class, with the cells in the cache\n", boxes, (clock.Processor()-spent).Seconds()/float64(draws*len(novel)))
-	}
-	// The old classes are followed through the first draw of each count, which bounds the memory.
-	found, err := run.DetectEach(ctx, models, test, func(model int, class string) bool {
-		return slices.Contains(novel, class) || model == 0 || (model-1)%draws == 0
-	})
-	if err != nil {
-		return err
-	}
-	score := func(model int, protocol eval.Protocol, classes []string) float64 {
-		result, failure := eval.Score(test, found[model], eval.Options{Protocol: protocol, Classes: classes})
-		if err = errors.Join(err, failure); failure != nil {
-			return 0
-		}
-		return 100 * result.MAP
-	}
-	fmt.Printf("old classes before: %.1f\n", score(0, eval.VOC07, base.Classes()))
-	for i, boxes := range counts {
-		var voc07, voc12 []float64
-		for draw := range draws {
-			voc07, voc12 = append(voc07, score(1+i*draws+draw, eval.VOC07, novel)), append(voc12, score(1+i*draws+draw, eval.VOC12, novel))
-		}
-		fmt.Printf("%2d boxes: new classes %.1f by voc07 (%.1f to %.1f) and %.1f by voc12; old classes %.1f\n",
-			boxes, mean(voc07), slices.Min(voc07), slices.Max(voc07), mean(voc12), score(1+i*draws, eval.VOC07, base.Classes()))
-	}
-	return err
 }
 
 func mean(values []float64) (sum float64) {
