@@ -33,7 +33,11 @@ func TestOnThePublishedNetwork(t *testing.T) {
 
 	expectFound(t, toy.Must(train.Add(t.Context(), base, hiding(d, 0, 1, wedge), train.AddOptions{})).Model, across)
 
-	path, _ := saved(t, toy.Must(train.Add(t.Context(), base, hiding(d, 0, 1, wedge), train.AddOptions{OnlyNew: true})).Model)
+	added := toy.Must(train.Add(t.Context(), base, hiding(d, 0, 1, wedge), train.AddOptions{OnlyNew: true, Unlabelled: pathsOf(d.Items[:10])}))
+	if a := added.Added[0]; a.Boxes != 1 || a.Matches == 0 || a.Matches > 9 {
+		t.Errorf("from one box and nine other photos: %+v", a)
+	}
+	path, _ := saved(t, added.Model)
 	only := toy.Must(detector.Load(path))
 	found := toy.Must(only.NewScanner(detector.Options{Threshold: 0.001}).Detect(t.Context(), toy.Must(d.Items[12].Load())))
 	if len(found) == 0 || found[0].Box.IoU(d.Items[12].Objects[1].Box) < 0.5 || slices.ContainsFunc(found, func(f detector.Detection) bool { return f.Class != "wedge" }) ||

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/detector/internal/tree"
 )
 
@@ -35,6 +36,9 @@ func (a *adder) place(class *class) placed {
 		sibling = a.likeliestViews(class, at, groups)
 	case floats.MaxIdx(at.Chances) < len(groups):
 		sibling = groups[floats.MaxIdx(at.Chances)][0]
+	}
+	if a.Prior == stored.NoPrior {
+		return placed{sibling: sibling}
 	}
 	return placed{sibling, at.Lent()}
 }

@@ -14,7 +14,7 @@ func (d *Detector) Borrowings() (all []borrowing.Class) {
 		return nil
 	}
 	prior := tree.Measure(d.Summaries, d.PriorTree())
-	if d.Prior == "none" {
+	if d.Prior == NoPrior {
 		prior.Global = 0
 	}
 	for c, class := range d.Classes {

@@ -43,6 +43,9 @@ type Detector struct {
 	Statistics classifier.Statistics
 }
 
+// NoPrior is the Prior of a model whose classes share nothing.
+const NoPrior = "none"
+
 // Class is what is known of a class apart from its weights.
 type Class struct {
 	Name string

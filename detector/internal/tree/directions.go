@@ -14,6 +14,8 @@ import (
 type directions struct {
 	hierprior.Directions
 	units kernel.Matrix
+	// global is the part of a class's true unit vector that was taken away, on average.
+	global []float32
 	// whole and wholeReliability are the cosines and the reliabilities with the global term left in.
 	whole            kernel.Matrix
 	wholeReliability []float64
@@ -44,7 +46,7 @@ func newDirections(summaries []Summary) directions {
 		}
 	}
 	d.units, d.whole, d.wholeReliability = units, linear.Product(units, units), slices.Clone(d.Reliability)
-	removeCommon(units, d.Reliability)
+	d.global = removeCommon(units, d.Reliability)
 	cosines := linear.Product(units, units)
 	for c := range n {
 		for k, x := range cosines.Row(c) {
@@ -57,8 +59,9 @@ func newDirections(summaries []Summary) directions {
 }
 
 // removeCommon takes from unit vectors what the global level explains: all objects
-// have an outline, and that makes no two of them siblings.
-func removeCommon(units kernel.Matrix, reliability []float64) {
+// have an outline, and that makes no two of them siblings. It returns the mean of what
+// it took, allowing for the noise.
+func removeCommon(units kernel.Matrix, reliability []float64) []float32 {
 	common := make([]float32, units.Cols)
 	for c := range units.Rows {
 		kernel.Axpy(common, 1, units.Row(c))
@@ -66,13 +69,18 @@ func removeCommon(units kernel.Matrix, reliability []float64) {
 	linear.Normalise(common)
 	n := float64(units.Rows)
 	most := float32(tuning.mostCommon * n / (n + tuning.commonDoubt))
+	var taken, signal float64
 	for c := range units.Rows {
 		u := units.Row(c)
-		kernel.Axpy(u, -min(kernel.Dot(u, common), most), common)
+		along := min(kernel.Dot(u, common), most)
+		taken, signal = taken+float64(along), signal+math.Sqrt(reliability[c])
+		kernel.Axpy(u, -along, common)
 		// The noise stays, and is now a larger part of what is left.
 		reliability[c] = stats.Clamp(1-(1-reliability[c])/max(linear.SquaredLength(u), 1e-9), tuning.leastReliability, 1)
 		linear.Normalise(u)
 	}
+	linear.Scale(common, float32(taken/signal))
+	return common
 }
 
 // common estimates G as the cosine between classes of different groups, allowing for their noise.

@@ -51,6 +51,8 @@ func (at Placement) Lent() []float32 {
 			kernel.Axpy(lent, float32(at.Chances[g]*(1-share)*weights[i]), p.units.Row(sibling))
 		}
 	}
-	linear.Scale(lent, float32(at.length*math.Sqrt(reliability)/own))
+	linear.Scale(lent, float32(math.Sqrt(max(1-linear.SquaredLength(p.global), 0))))
+	kernel.Axpy(lent, float32(1-own), p.global)
+	linear.Scale(lent, float32(at.length*math.Sqrt(p.wholeReliability[c])/own))
 	return lent
 }
