@@ -5,7 +5,7 @@
 // Without a name it runs the timings: dense, parts, people, classes and size. The names
 // person-ap and kept run the two slower checks of accuracy that belong to them. The name
 // network races DINOv2 against ONNX Runtime and PyTorch (run it as `bash .ci/network speed`),
-// and start times a process up to its first photo's cells.
+// start times a process up to its first photo's cells, and everyday times detection on the network.
 //
 // It needs Linux, g++, libdlib-dev and libopencv-contrib-dev, and under $HDET_DATA the sets
 // VOC2007, dpm-models, gtsdb and miniplaces. Models that DIR lacks are first imported or
@@ -40,7 +40,7 @@ type bench struct {
 
 var benchmarks = map[string]func(*bench, context.Context) error{
 	"dense": (*bench).dense, "parts": (*bench).parts, "people": (*bench).people, "classes": (*bench).classes, "size": (*bench).size,
-	"person-ap": (*bench).personAP, "kept": (*bench).kept, "network": (*bench).network, "start": (*bench).start,
+	"person-ap": (*bench).personAP, "kept": (*bench).kept, "network": (*bench).network, "start": (*bench).start, "everyday": (*bench).everyday,
 }
 
 func main() {

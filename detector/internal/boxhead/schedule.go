@@ -31,7 +31,7 @@ func (o Options) complete(ctx context.Context, start *Head, photos Photos) (Opti
 	}
 	fit, err := start.fit(ctx, photos, o.Jobs)
 	misfit := max(0, min(1, (goodFit-fit)/(goodFit-badFit)))
-	steps := min(mostSteps, (8+28*misfit)*math.Sqrt(float64(photos.Len)))
+	steps := min(mostSteps, cmp.Or(o.Effort, 1)*(8+28*misfit)*math.Sqrt(float64(photos.Len)))
 	o.Steps, o.Rate = cmp.Or(max(o.Steps, 0), int(steps)), cmp.Or(max(o.Rate, 0), 0.0005+0.0085*misfit)
 	return o, err
 }

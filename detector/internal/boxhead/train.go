@@ -18,6 +18,8 @@ type Options struct {
 	// Where 0, they are chosen from the number of photos and from how badly the start fits them.
 	Steps int
 	Rate  float64
+	// Effort multiplies the steps that are chosen. It is 1 by default.
+	Effort float64
 	// Batch is 4 by default.
 	Batch int
 	Seed  uint64

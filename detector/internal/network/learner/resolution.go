@@ -48,7 +48,8 @@ func (n Learner) estimate(run *job.Run, set *photos.Set, cells int) string {
 		tiles = max(tiles, len(views)-1)
 	}
 	pass := all.Seconds() / float64(len(sample))
-	each := missing.Seconds()/float64(len(sample)) + tuning.otherPasses*pass
+	views, _ := viewsFor(set, cells)
+	each := float64(len(views)-1)*pass + missing.Seconds()/float64(len(sample)) + tuning.otherPasses*pass
 	minutes := math.Ceil(each * float64(len(set.Photos)) / float64(run.Jobs) / 60)
 	how := fmt.Sprintf("%d cells a photo", cells)
 	if tiles > 0 {
