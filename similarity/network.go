@@ -196,7 +196,10 @@ func (x *Index) searchRegions(ctx context.Context, wanted, unwanted described, o
 			return nil, err
 		}
 		kernel.Axpy(scores, settingWeight, x.gallery.Affinity(members))
-		copies = x.gallery.Duplicates(wanted.photos)
+		rivals := x.gallery.Duplicates(unwanted.photos)
+		copies = slices.DeleteFunc(x.gallery.Duplicates(wanted.photos), func(c topk.Scored) bool {
+			return slices.ContainsFunc(rivals, func(r topk.Scored) bool { return r.Item == c.Item && r.Score > c.Score })
+		})
 	}
 	best := rankWithCopies(scores, copies, options.Top)
 	found := x.answer(best)

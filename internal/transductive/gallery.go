@@ -18,7 +18,8 @@ const (
 	// mostMixed is the number of the gallery's classes in its mixture.
 	mostMixed = 512
 	// duplicateCosine is that from which an item is taken for a copy of the query, in the prior's space.
-	duplicateCosine = 0.75
+	// Shrinking a photo can bring that down to 0.65, so the nearest item needs only nearestCosine.
+	duplicateCosine, nearestCosine = 0.75, 0.55
 	// contrast is the gap between an item's cosines with a query and with a counter-example at
 	// which the odds between the two change by a factor of e.
 	contrast = 0.05
@@ -89,12 +90,13 @@ func Doubt(query, counter float32) float32 {
 // Duplicates returns the items that are near copies of some query, with their cosines, best first.
 func (g *Gallery) Duplicates(queries kernel.Matrix) (copies []topk.Scored) {
 	for i, z := range g.space.Apply(queries).List() {
-		copies = append(copies, g.duplicates(queries.Slice(i, i+1, 0, queries.Cols), g.likeness(z))...)
+		copies = append(copies, g.duplicates(queries.Slice(i, i+1, 0, queries.Cols), g.likeness(z), duplicateCosine)...)
 	}
 	return bestOfEach(copies)
 }
 
-func (g *Gallery) duplicates(query kernel.Matrix, likeness []float32) (copies []topk.Scored) {
+// duplicates takes the cosine from which the nearest item counts.
+func (g *Gallery) duplicates(query kernel.Matrix, likeness []float32, least float32) (copies []topk.Scored) {
 	const most = 200
 	best := topk.New(most)
 	best.Offer(0, likeness)
@@ -102,8 +104,9 @@ func (g *Gallery) duplicates(query kernel.Matrix, likeness []float32) (copies []
 	for _, s := range best.Sorted() {
 		items = append(items, s.Item)
 	}
-	for k, cosine := range linear.Product(g.Prior.Apply(query), g.Prior.Apply(g.Vectors.Pick(items))).Data {
-		if cosine >= duplicateCosine {
+	cosines := linear.Product(g.Prior.Apply(query), g.Prior.Apply(g.Vectors.Pick(items))).Data
+	for k, cosine := range cosines {
+		if cosine >= duplicateCosine || cosine >= least && cosine == slices.Max(cosines) {
 			copies = append(copies, topk.Scored{Item: items[k], Score: cosine})
 		}
 	}
@@ -120,7 +123,7 @@ func bestOfEach(list []topk.Scored) []topk.Scored {
 }
 
 // Score returns each item's log-odds of being of the class of some queries, and not of that of
-// a counter-example. It also returns what [Gallery.Duplicates] does.
+// a counter-example. It also returns the queries' near copies, but for those nearer to a counter-example.
 func (g *Gallery) Score(queries, counters kernel.Matrix) (scores []float32, copies []topk.Scored) {
 	z := g.space.Apply(queries)
 	against, towards := slices.Repeat([]float32{-1}, g.Len()), slices.Repeat([]float32{-1}, g.Len())
@@ -132,9 +135,10 @@ func (g *Gallery) Score(queries, counters kernel.Matrix) (scores []float32, copi
 	for q := range z.Rows {
 		likeness := g.likeness(z.Row(q))
 		raise(towards, likeness)
-		own := g.duplicates(queries.Slice(q, q+1, 0, queries.Cols), likeness)
-		if copies = append(copies, own...); len(own) > 0 {
-			likeness[bestOfEach(own)[0].Item] = -1 // the query itself is no further example
+		own := g.duplicates(queries.Slice(q, q+1, 0, queries.Cols), likeness, nearestCosine)
+		own = bestOfEach(slices.DeleteFunc(own, func(c topk.Scored) bool { return against[c.Item] > likeness[c.Item] }))
+		if copies = append(copies, own...); len(own) > 0 && own[0].Score >= duplicateCosine {
+			likeness[own[0].Item] = -1 // the query itself is no further example
 		}
 		for i, counter := range against {
 			if counter > likeness[i] {

@@ -69,6 +69,11 @@ func TestACounterExampleSinksItsClass(t *testing.T) {
 	x, labels := draw(6, 10, 0.7, 1)
 	others, _ := draw(2, 1, 0.7, 2)
 	g, between := toy.Must(NewGallery(t.Context(), plain(), x, 1, random())), linear.FromList([][]float32{linear.MeanRow(others)}, dims)
+	near := linear.Pick(x, []int{0})
+	kernel.Axpy(near.Data, 0.4, x.Row(1))
+	if _, copies := g.Score(near, row(x, 0)); slices.ContainsFunc(copies, func(c topk.Scored) bool { return c.Item == 0 }) {
+		t.Errorf("the counter-example is among the copies %v", copies)
+	}
 	for class := range 2 {
 		if scores, _ := g.Score(between, row(others, 1-class)); hits(scores, labels, class, 10) < 10 {
 			t.Errorf("class %d does not come first: %v", class, scores)
