@@ -1,4 +1,4 @@
-// Package atomicfile writes files that are either whole or as they were before.
+// Package atomicfile writes files and folders that are either whole or as they were before.
 //
 // Content goes to a hidden name beside the destination, is synced, and is then
 // renamed, so a crash, a full disk or an interrupt never leaves half a file.
@@ -13,16 +13,69 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
+
+// hidden starts the name of everything temporary.
+const hidden = ".hdet-"
+
+// IsTemporary reports whether a name is that of unfinished output, or of a lock.
+func IsTemporary(name string) bool { return strings.HasPrefix(name, hidden) }
+
+func tempIn(dir string) string { return filepath.Join(dir, hidden+rand.Text()[:10]+".tmp") }
+
+// resolve returns the file that a link points at, or else path.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// Check fails if [Write] could not even start on path, so that no work need be done in vain.
+func Check(path string) error {
+	if err := probe(filepath.Dir(resolve(path))); err != nil {
+		return failed(path, err)
+	}
+	return nil
+}
+
+// probe writes a byte in dir, or in the nearest folder above it that exists.
+func probe(dir string) error {
+	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) && filepath.Dir(dir) != dir {
+		return probe(filepath.Dir(dir))
+	}
+	temp := tempIn(dir)
+	defer os.Remove(temp)
+	return os.WriteFile(temp, []byte{0}, 0o666)
+}
+
+// WriteBytes is [Write] for content that is at hand.
+func WriteBytes(path string, content []byte) error {
+	return Write(path, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// Copy is [Write] for the content of another file.
+func Copy(from, path string) error {
+	f, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return Write(path, func(w io.Writer) error {
+		_, err := io.Copy(w, f)
+		return err
+	})
+}
 
 // Write replaces path with what fill writes, unless fill fails. An error of fill's
 // own is returned as it is. A file that is replaced keeps its permissions, a link
 // keeps pointing at it, and a pipe or a device is written to directly.
 func Write(path string, fill func(io.Writer) error) error {
-	target := path
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		target = resolved
-	}
+	target := resolve(path)
 	old, err := os.Stat(path)
 	exists := err == nil
 	if exists && !old.Mode().IsRegular() {
@@ -33,7 +86,7 @@ func Write(path string, fill func(io.Writer) error) error {
 		defer f.Close()
 		return fillThen(path, f, fill, f.Close)
 	}
-	temp := filepath.Join(filepath.Dir(target), ".hdet-"+rand.Text()[:10]+".tmp")
+	temp := tempIn(filepath.Dir(target))
 	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return failed(path, err)
@@ -43,7 +96,7 @@ func Write(path string, fill func(io.Writer) error) error {
 	if exists {
 		_ = f.Chmod(old.Mode().Perm()) // some file systems have no permissions to set
 	}
-	return fillThen(path, f, fill, f.Sync, f.Close, func() error { return os.Rename(temp, target) })
+	return fillThen(path, f, fill, f.Sync, f.Close, func() error { return Rename(temp, target) })
 }
 
 // fillThen lets fill write to f, and then takes the steps that finish the file.

@@ -1,0 +1,5 @@
+//go:build !windows
+
+package atomicfile
+
+func isPassing(error) bool { return false }
