@@ -4,14 +4,22 @@ package video
 
 import (
 	"errors"
+	"strings"
 
 	"gocv.io/x/gocv"
 )
 
 type capture struct {
-	from  *gocv.VideoCapture
-	frame gocv.Mat
+	from          *gocv.VideoCapture
+	frame, turned gocv.Mat
+	// clockwise is the turn, in degrees, that makes a stored frame upright.
+	clockwise int
 }
+
+// OpenCV's CAP_PROP_ORIENTATION_META and CAP_PROP_ORIENTATION_AUTO, which gocv does not name.
+const orientationMeta, orientationAuto gocv.VideoCaptureProperties = 48, 49
+
+var turns = map[int]gocv.RotateFlag{90: gocv.Rotate90Clockwise, 180: gocv.Rotate180Clockwise, 270: gocv.Rotate90CounterClockwise}
 
 func openCamera(number int) (*capture, error) {
 	from, err := gocv.VideoCaptureDevice(number)
@@ -21,7 +29,19 @@ func openCamera(number int) (*capture, error) {
 // openAddress asks for FFmpeg, since other backends read a name as a pipeline or a pattern.
 func openAddress(address, failure string) (*capture, error) {
 	from, err := gocv.VideoCaptureFileWithAPI(address, gocv.VideoCaptureFFmpeg)
-	return newCapture(from, err, failure)
+	c, err := newCapture(from, err, failure)
+	if err != nil {
+		return nil, err
+	}
+	// Left to itself, 4.11 turns no frame, and 4.6.0 turns them the wrong way: it reports the
+	// angle anticlockwise (opencv/opencv issues 26795 and 22088).
+	from.Set(orientationAuto, 0)
+	angle := int(from.Get(orientationMeta))
+	if strings.HasPrefix(gocv.OpenCVVersion(), "4.6.0") {
+		angle = -angle
+	}
+	c.clockwise = (angle%360 + 360) % 360
+	return c, nil
 }
 
 // newCapture drops gocv's error, which gives no cause and may show a password.
@@ -29,7 +49,7 @@ func newCapture(from *gocv.VideoCapture, err error, failure string) (*capture, e
 	if err != nil {
 		return nil, errors.Join(errors.New(failure), from.Close())
 	}
-	return &capture{from, gocv.NewMat()}, nil
+	return &capture{from: from, frame: gocv.NewMat(), turned: gocv.NewMat()}, nil
 }
 
 func (c *capture) declared() (fps, frames float64) {
@@ -41,11 +61,18 @@ func (c *capture) read() (width, height int, bgr []uint8) {
 	if !c.from.Read(&c.frame) || c.frame.Empty() || c.frame.Type() != gocv.MatTypeCV8UC3 {
 		return 0, 0, nil
 	}
-	bgr, _ = c.frame.DataPtrUint8() // a frame that was copied out has no gaps
-	return c.frame.Cols(), c.frame.Rows(), bgr
+	upright := &c.frame
+	if turn, needed := turns[c.clockwise]; needed {
+		upright = &c.turned
+		gocv.Rotate(c.frame, upright, turn)
+	}
+	bgr, _ = upright.DataPtrUint8() // a frame that was copied out has no gaps
+	return upright.Cols(), upright.Rows(), bgr
 }
 
-func (c *capture) close() error { return errors.Join(c.frame.Close(), c.from.Close()) }
+func (c *capture) close() error {
+	return errors.Join(c.frame.Close(), c.turned.Close(), c.from.Close())
+}
 
 type encoder struct{ to *gocv.VideoWriter }
 

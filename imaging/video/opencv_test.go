@@ -3,7 +3,10 @@
 package video_test
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
+	"image"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -58,6 +61,36 @@ func TestFramesComeBackFromFilesAndStreams(t *testing.T) {
 		}
 		if _, err := r.Read(); !errors.Is(err, io.EOF) {
 			t.Errorf("%s ends with %v", source, err)
+		}
+		toy.Check(r.Close())
+	}
+}
+
+// A phone stores its frames as the sensor lies, and says in the track's matrix how to turn them (ISO/IEC 14496-12).
+func TestFramesAreTurnedAsTheFileSays(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFilm("flat.mp4")
+	for _, c := range []struct {
+		clockwise     int
+		cos, sin      int32
+		width, height int
+		lit, dark     image.Point // where the stored left and right halves belong
+	}{
+		{90, 0, 1, 48, 64, image.Pt(24, 10), image.Pt(24, 54)},
+		{180, -1, 0, 64, 48, image.Pt(54, 24), image.Pt(10, 24)},
+		{270, 0, -1, 48, 64, image.Pt(24, 54), image.Pt(24, 10)},
+	} {
+		film := toy.Must(os.ReadFile("flat.mp4"))
+		const one, matrixAt = 1 << 16, 44
+		toy.Must(binary.Encode(film[bytes.LastIndex(film, []byte("tkhd"))+matrixAt:], binary.BigEndian, []int32{c.cos * one, c.sin * one, 0, -c.sin * one, c.cos * one}))
+		toy.Check(os.WriteFile("turned.mp4", film, 0o666))
+		r := toy.Must(video.Open("turned.mp4"))
+		for range 2 {
+			m := toy.Must(r.Read())
+			at := func(p image.Point) uint8 { return m.Plane(0)[p.Y*m.Width+p.X] }
+			if m.Width != c.width || m.Height != c.height || at(c.lit) < 190 || at(c.dark) > 8 {
+				t.Errorf("turned by %d degrees, a frame of %d x %d is not upright", c.clockwise, m.Width, m.Height)
+			}
 		}
 		toy.Check(r.Close())
 	}

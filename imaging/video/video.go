@@ -23,6 +23,7 @@ import (
 	"strings"
 
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/filetree"
 )
 
@@ -196,10 +197,7 @@ func (w *Writer) Close() error {
 	if err != nil || r.Frames != w.frames {
 		return w.failed(errors.New("frames are missing from it; the disk may be full"))
 	}
-	if err := os.Rename(w.temp, w.path); err != nil {
-		return w.failed(err)
-	}
-	return nil
+	return atomicfile.Adopt(w.temp, w.path)
 }
 
 // Discard is [Writer.Close] for a file that is not wanted after all.
