@@ -143,6 +143,25 @@ func TestTheWorkOfALostNodeMovesToTheOther(t *testing.T) {
 	}
 }
 
+func TestAControllerThatStallsOrRestartsGetsOneArray(t *testing.T) {
+	for signal, revive := range map[string][]string{"STOP": {"signal-controller", "CONT"}, "TERM": {"slurmctld"}} {
+		r := newTrial(t, Options{Jobs: 2}, chore{}, chore{})
+		r.Warn = func(text string) {
+			if r.warnings = append(r.warnings, text); len(r.warnings) == 1 {
+				toy.Check(exec.Command(revive[0], revive[1:]...).Run())
+			}
+		}
+		toy.Check(exec.Command("signal-controller", signal).Run())
+		if err := r.run(t.Context()); err != nil || len(r.warnings) == 0 {
+			t.Fatalf("%s: got %v, with warnings %q", signal, err, r.warnings)
+		}
+		if jobs := toy.Must(r.squeue(t.Context())); len(jobs) != 2 || len(starts(r.tasks[0])) != 1 || len(starts(r.tasks[1])) != 1 {
+			t.Errorf("%s: the jobs are %v, after %q", signal, jobs, r.warnings)
+		}
+		t.Log(r.warnings)
+	}
+}
+
 func TestAnInterruptCancelsThisRunsJobsAndNoOthers(t *testing.T) {
 	other, r := newTrial(t, Options{Jobs: 1}, chore{Hangs: 1}), newTrial(t, Options{Jobs: 3}, slices.Repeat([]chore{{Hangs: 1}}, 3)...)
 	otherCtx, stopOther := context.WithCancel(t.Context())

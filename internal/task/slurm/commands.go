@@ -35,7 +35,8 @@ func call(ctx context.Context, program string, args ...string) (string, error) {
 
 // sbatch submits an array with a job for each list of tasks, and returns its id.
 func (c *Cluster) sbatch(ctx context.Context, lists [][]task.Task) (string, error) {
-	planPath := filepath.Join(c.Dir, "plan-"+rand.Text()[:10]+".hdet")
+	mark := "plan-" + rand.Text()[:10]
+	planPath := filepath.Join(c.Dir, mark+".hdet")
 	if err := modelfile.WriteGob(planPath, planKind, planVersion, plan{c.workDir, lists}); err != nil {
 		return "", err
 	}
@@ -58,11 +59,7 @@ func (c *Cluster) sbatch(ctx context.Context, lists [][]task.Task) (string, erro
 	if c.Memory > 0 {
 		args = append(args, fmt.Sprintf("--mem=%dM", c.Memory>>20))
 	}
-	out, err := call(ctx, "sbatch", append(args, filepath.Join(c.Dir, scriptName), filepath.Join(c.Dir, programName), planPath)...)
-	if err != nil {
-		return "", err
-	}
-	return parseArrayID(out)
+	return c.submitOnce(ctx, mark, append(args, filepath.Join(c.Dir, scriptName), filepath.Join(c.Dir, programName), planPath))
 }
 
 // parseArrayID reads "ID" or "ID;CLUSTER". Sites make sbatch print notices before it.
@@ -96,7 +93,11 @@ func (c *Cluster) own() []string {
 
 // squeue returns the status of this run's jobs, by "ARRAY_INDEX".
 func (c *Cluster) squeue(ctx context.Context) (map[string]status, error) {
-	out, err := call(ctx, "squeue", append(c.own(), "--all", "--array", "--noheader", "--states=all", "--format=%F_%K %T %r")...)
+	var out string
+	err := c.persist(ctx, func() (err error) {
+		out, err = call(ctx, "squeue", append(c.own(), "--all", "--array", "--noheader", "--states=all", "--format=%F_%K %T %r")...)
+		return err
+	})
 	return parseQueue(out), err
 }
 
@@ -112,7 +113,10 @@ func parseQueue(out string) map[string]status {
 
 // cancel goes by name, which also finds an array whose sbatch was interrupted before it told the id.
 func (c *Cluster) cancel(ctx context.Context) error {
-	if _, err := call(ctx, "scancel", append(c.own(), "--quiet")...); err != nil {
+	if err := c.persist(ctx, func() error {
+		_, err := call(ctx, "scancel", append(c.own(), "--quiet")...)
+		return err
+	}); err != nil {
 		return fmt.Errorf("%w; end the jobs with `scancel --name=%s`", err, c.name)
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 
@@ -15,9 +16,15 @@ import (
 const (
 	// mostTries is how many jobs in a row may end without finishing any of the same tasks.
 	mostTries = 3
-	// mostSilences is how many times in a row squeue may fail, as it does while the controller restarts.
+	// mostSilences is how many times in a row squeue may fail for a cause that [isBusy] does not know.
 	mostSilences = 10
+	// longestPause is the most time between two questions to the controller.
+	longestPause = 30 * time.Second
 )
+
+// ownLimit matches the reasons for which Slurm holds a job that breaks a limit all by itself. Limits on
+// a group, a user or a number of jobs clear as other jobs end, and PartitionNodeLimit as nodes come back.
+var ownLimit = regexp.MustCompile(`^((QOS|Assoc)Max\w+Per(Job|Node)(Limit)?|QOSMin\w+|MaxMemPerLimit)$`)
 
 // A share is the tasks of one job, and of those that take its place.
 type share struct {
@@ -63,7 +70,7 @@ func (w *watch) wait(ctx context.Context) error {
 	start := time.Now()
 	checked := start
 	for w.collect(); len(w.shares) > 0; w.collect() {
-		pause := min(max(time.Since(start)/4, w.checkEvery), 30*time.Second)
+		pause := min(max(time.Since(start)/4, w.checkEvery), longestPause)
 		if time.Since(checked) >= pause {
 			if err := w.check(ctx); err != nil {
 				return err
@@ -144,7 +151,7 @@ func (w *watch) submit(ctx context.Context) error {
 func (w *watch) check(ctx context.Context) error {
 	queue, err := w.squeue(ctx)
 	if err != nil {
-		if w.silences++; w.silences == mostSilences {
+		if w.silences++; w.silences == mostSilences || isBusy(err) {
 			return err
 		}
 		return ctx.Err()
@@ -178,6 +185,8 @@ func (w *watch) explainWait(s status) error {
 	case s.state != "PENDING" || w.told[s.reason] || slices.Contains([]string{"", "None", "Priority", "Resources"}, s.reason):
 	case s.reason == "PartitionTimeLimit":
 		return fmt.Errorf("the jobs would never start, as their time limit is over the partition's (%s)", s.reason)
+	case ownLimit.MatchString(s.reason):
+		return fmt.Errorf("the jobs would never start, as each alone breaks a limit (%s); change --slurm-time, --slurm-memory or SBATCH_QOS", s.reason)
 	default:
 		w.told[s.reason] = true
 		w.Note("Slurm holds jobs back: " + s.reason)

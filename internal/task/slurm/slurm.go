@@ -14,13 +14,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"time"
 
 	"github.com/hierdet/hdet/internal/atomicfile"
+	"github.com/hierdet/hdet/internal/lockfile"
 )
 
 // MostJobs is the largest array that Slurm takes by default (MaxArraySize), rounded down.
@@ -59,9 +59,11 @@ type Cluster struct {
 	Options
 	name    string // of all its jobs
 	workDir string
-	lock    *os.File
+	lock    *lockfile.Lock
 	// checkEvery is the least time between two looks at the queue.
 	checkEvery time.Duration
+	// patience is how long the controller may be out of reach.
+	patience time.Duration
 }
 
 // Open takes over a folder. It cancels the jobs that a killed run left behind in it, and
@@ -72,18 +74,19 @@ func Open(ctx context.Context, options Options) (_ *Cluster, err error) {
 			return nil, fmt.Errorf("cannot find Slurm's %s; run this on a machine that can submit jobs", program)
 		}
 	}
-	if os.Getenv("SBATCH_CLUSTERS") != "" {
-		return nil, errors.New("jobs sent to another cluster cannot be followed; unset SBATCH_CLUSTERS")
+	for _, variable := range []string{"SBATCH_CLUSTERS", "SLURM_CLUSTERS"} {
+		if os.Getenv(variable) != "" {
+			return nil, errors.New("jobs sent to another cluster cannot be followed; unset " + variable)
+		}
 	}
-	c := &Cluster{Options: options, checkEvery: time.Second}
+	c := &Cluster{Options: options, checkEvery: time.Second, patience: 10 * time.Minute}
 	if c.workDir, err = os.Getwd(); err != nil {
 		return nil, err
 	}
-	used := exists(filepath.Join(c.Dir, lockName))
 	if err := c.claim(); err != nil {
 		return nil, err
 	}
-	if used {
+	if exists(filepath.Join(c.Dir, scriptName)) {
 		err = c.cancel(ctx)
 	}
 	if err == nil && !c.Resume {
@@ -93,7 +96,8 @@ func Open(ctx context.Context, options Options) (_ *Cluster, err error) {
 		err = c.install()
 	}
 	if err != nil {
-		return nil, errors.Join(err, c.lock.Close())
+		c.lock.Release()
+		return nil, err
 	}
 	return c, nil
 }
@@ -116,13 +120,8 @@ func (c *Cluster) claim() (err error) {
 		return err
 	}
 	c.name = fmt.Sprintf("hdet-%.8x", sha256.Sum256([]byte(place)))
-	if c.lock, err = os.OpenFile(filepath.Join(c.Dir, lockName), os.O_RDWR|os.O_CREATE, 0o666); err != nil {
-		return err
-	}
-	if lockedByAnother(c.lock) {
-		return errors.Join(fmt.Errorf("another hdet is doing this work in %s", c.Dir), c.lock.Close())
-	}
-	return nil
+	c.lock, err = lockfile.At(filepath.Join(c.Dir, lockName), c.Dir)
+	return err
 }
 
 // empty removes the files that runs make, but for the lock.
@@ -142,19 +141,11 @@ func (c *Cluster) install() error {
 	if err != nil {
 		return err
 	}
-	self, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer self.Close()
 	program := filepath.Join(c.Dir, programName)
-	if err := atomicfile.Write(program, func(w io.Writer) error {
-		_, err := io.Copy(w, self)
-		return err
-	}); err != nil {
+	if err := atomicfile.Copy(path, program); err != nil {
 		return err
 	}
-	return errors.Join(os.Chmod(program, 0o755), os.WriteFile(filepath.Join(c.Dir, scriptName), []byte(script), 0o666))
+	return errors.Join(os.Chmod(program, 0o755), atomicfile.WriteBytes(filepath.Join(c.Dir, scriptName), []byte(script)))
 }
 
 // Close removes the folder if the work is done, and else leaves it to be resumed.
@@ -162,9 +153,8 @@ func (c *Cluster) Close(done bool) {
 	// A job that is just ending may still hold its log open. What stays behind does no harm.
 	if done {
 		_ = c.empty()
-		_ = os.Remove(c.lock.Name())
 	}
-	_ = c.lock.Close()
+	c.lock.Release()
 	if done {
 		_ = os.Remove(c.Dir)
 	}
