@@ -83,3 +83,25 @@ func TestTheCameraFollowsTheBodyOverTheGround(t *testing.T) {
 		t.Errorf("%d frames of %d hundredths, or they stand still", len(movie.Image), movie.Delay[0])
 	}
 }
+
+// pieces keeps each write apart.
+type pieces [][]byte
+
+func (p *pieces) Write(b []byte) (int, error) {
+	*p = append(*p, slices.Clone(b))
+	return len(b), nil
+}
+
+func TestAGIFIsWrittenFrameByFrameAndLoops(t *testing.T) {
+	var written pieces
+	must(0, fromBVH(toywalk.BVH(0, 2)).WriteGIF(t.Context(), &written, 48))
+	if len(written) != 50 {
+		t.Errorf("50 frames came in %d writes", len(written))
+	}
+	data := bytes.Join(written, nil)
+	movie := must(gif.DecodeAll(bytes.NewReader(data)))
+	var whole bytes.Buffer
+	if must(0, gif.EncodeAll(&whole, &gif.GIF{Image: movie.Image, Delay: movie.Delay})); !bytes.Equal(data, whole.Bytes()) {
+		t.Error("the file differs from that of all frames at once")
+	}
+}

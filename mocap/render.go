@@ -1,6 +1,7 @@
 package mocap
 
 import (
+	"bytes"
 	"context"
 	"image"
 	"image/color"
@@ -8,6 +9,7 @@ import (
 	"image/gif"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/hierdet/hdet/imaging"
 )
@@ -29,17 +31,18 @@ func (c *Clip) Strip(poses, height int) *imaging.Image {
 }
 
 // WriteGIF writes a square animation, of 16 pixels or more, that plays in real time at 25 frames a second.
+// It holds one frame at a time, and calls w.Write once for each.
 func (c *Clip) WriteGIF(ctx context.Context, w io.Writer, side int) error {
 	const fps = 25
 	s, palette := newStage(c, max(side, 16), max(side, 16)), stagePalette()
 	direction, indexOf := heading(s.pose(0)[0].turn)-fromAside, map[color.RGBA]uint8{}
-	var movie gif.GIF
-	for frame := range c.framesAt(fps) {
+	frames, indexed := c.framesAt(fps), image.NewPaletted(s.canvas.Rect, palette)
+	var encoded bytes.Buffer
+	for frame := range frames {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		picture := s.draw(float64(frame)/fps, direction)
-		indexed := image.NewPaletted(picture.Rect, palette)
 		last, index := color.RGBA{}, uint8(0)
 		for i := range indexed.Pix {
 			if pixel := (color.RGBA{picture.Pix[4*i], picture.Pix[4*i+1], picture.Pix[4*i+2], 255}); pixel != last {
@@ -52,9 +55,28 @@ func (c *Clip) WriteGIF(ctx context.Context, w io.Writer, side int) error {
 			}
 			indexed.Pix[i] = index
 		}
-		movie.Image, movie.Delay = append(movie.Image, indexed), append(movie.Delay, 100/fps)
+		encoded.Reset()
+		if err := gif.EncodeAll(&encoded, &gif.GIF{Image: []*image.Paletted{indexed}, Delay: []int{100 / fps}}); err != nil {
+			return err
+		}
+		if _, err := w.Write(asFrame(encoded.Bytes(), frame == 0, frame == frames-1)); err != nil {
+			return err
+		}
 	}
-	return gif.EncodeAll(w, &movie)
+	return nil
+}
+
+// asFrame turns a GIF of one picture and no global colour table into that picture's part of a looping
+// animation. Package gif itself takes an animation only as a whole.
+func asFrame(file []byte, first, last bool) []byte {
+	const headerLen, loopForEver = 13, "\x21\xff\x0bNETSCAPE2.0\x03\x01\x00\x00\x00"
+	if !last {
+		file = file[:len(file)-1] // the trailer
+	}
+	if !first {
+		return file[headerLen:]
+	}
+	return slices.Concat(file[:headerLen], []byte(loopForEver), file[headerLen:])
 }
 
 // stagePalette holds the greys, and each limb's colour fading into the sky.

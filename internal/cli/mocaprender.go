@@ -12,6 +12,22 @@ import (
 	"github.com/hierdet/hdet/mocap"
 )
 
+// gifRate is the frames a second of [mocap.Clip.WriteGIF].
+const gifRate = 25
+
+// frameCounter shows the progress of a GIF, which is written a frame at a time.
+type frameCounter struct {
+	io.Writer
+	meter       *meter
+	done, total int
+}
+
+func (f *frameCounter) Write(frame []byte) (int, error) {
+	f.done++
+	f.meter.count("drawing", f.done, f.total)
+	return f.Writer.Write(frame)
+}
+
 func (a *app) mocapRenderCommand() *cobra.Command {
 	var out string
 	var size, poses int
@@ -24,7 +40,7 @@ func (a *app) mocapRenderCommand() *cobra.Command {
 	cmd.Flags().IntVar(&size, "size", 320, "the height in `PIXELS`")
 	cmd.Flags().IntVar(&poses, "poses", 10, "draw `N` poses in a strip")
 	return a.clipCommand(cmd, func(path string, c *mocap.Clip) error {
-		const mostPixels = 1e9 // all frames of a GIF are held at once, 25 for each second
+		const mostPixels = 1e9 // a wrong frame rate must not fill the disk
 		if size < 16 || size > 2000 || poses < 1 || poses > 100 {
 			return usagef("--size must be from 16 to 2000, and --poses from 1 to 100")
 		}
@@ -37,10 +53,14 @@ func (a *app) mocapRenderCommand() *cobra.Command {
 		case err != nil:
 		case !hasSuffix(out, ".gif"):
 			err = c.Strip(poses, size).Save(out)
-		case 25*c.Seconds()*float64(size*size) > mostPixels:
+		case gifRate*c.Seconds()*float64(size*size) > mostPixels:
 			err = usagef("a GIF of %.0f s at this size is over the limit of 1,000 megapixels; lower --size, or name a part as in FILE#0-60", c.Seconds())
 		default:
-			err = atomicfile.Write(out, func(w io.Writer) error { return c.WriteGIF(cmd.Context(), w, size) })
+			meter := a.report.startMeter()
+			err = atomicfile.Write(out, func(w io.Writer) error {
+				return c.WriteGIF(cmd.Context(), &frameCounter{Writer: w, meter: meter, total: int(gifRate*c.Seconds()) + 1}, size)
+			})
+			meter.stop()
 		}
 		if err != nil {
 			return err
