@@ -12,6 +12,8 @@ import (
 	"golang.org/x/image/font/gofont/gomedium"
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
+
+	"github.com/hierdet/hdet/internal/boxgrid"
 )
 
 // Mark is a box to draw, with its caption.
@@ -54,6 +56,9 @@ func (m *Image) Draw(marks []Mark) (*Image, error) {
 	}
 	line := int(size/8 + 0.75)
 	frames, captions := make([]image.Rectangle, len(marks)), make([]image.Rectangle, len(marks))
+	var placed boxgrid.Grid
+	var taken []image.Rectangle
+	placed.Reset(len(marks))
 	for i, mark := range marks {
 		b := mark.Box.Intersect(m.Bounds())
 		if !(b.Area() > 0) {
@@ -63,7 +68,9 @@ func (m *Image) Draw(marks []Mark) (*Image, error) {
 		frames[i] = image.Rect(int(b.X+0.5), int(b.Y+0.5), int(b.X+b.W+0.5), int(b.Y+b.H+0.5)).Inset(-line).Intersect(canvas.Rect)
 		if mark.Text != "" {
 			extent := image.Pt(font.MeasureString(face, mark.Text).Ceil()+2*line, face.Metrics().Height.Ceil()+1)
-			captions[i] = placeCaption(extent, frames[i], canvas.Rect, captions[:i])
+			captions[i] = placeCaption(extent, frames[i], canvas.Rect, taken, &placed)
+			taken = append(taken, captions[i])
+			placed.Add(0, gridBox(captions[i]))
 		}
 	}
 	for i, r := range slices.Backward(frames) {
@@ -91,9 +98,13 @@ func (m *Image) Draw(marks []Mark) (*Image, error) {
 	return FromImage(canvas), nil
 }
 
+func gridBox(r image.Rectangle) boxgrid.Box {
+	return boxgrid.Box{X: float64(r.Min.X), Y: float64(r.Min.Y), W: float64(r.Dx()), H: float64(r.Dy())}
+}
+
 // placeCaption returns the place above or below frame that covers least of the
-// other captions and of the frame itself.
-func placeCaption(extent image.Point, frame, canvas image.Rectangle, others []image.Rectangle) image.Rectangle {
+// other captions, which the grid also holds, and of the frame itself.
+func placeCaption(extent image.Point, frame, canvas image.Rectangle, others []image.Rectangle, grid *boxgrid.Grid) image.Rectangle {
 	covered := func(a, b image.Rectangle) int {
 		both := a.Intersect(b)
 		return both.Dx() * both.Dy()
@@ -105,8 +116,8 @@ func placeCaption(extent image.Point, frame, canvas image.Rectangle, others []im
 			at := image.Pt(max(min(x, canvas.Max.X-extent.X), 0), max(min(y, canvas.Max.Y-extent.Y), 0))
 			r := image.Rectangle{Min: at, Max: at.Add(extent)}
 			cost := covered(r, frame)
-			for _, other := range others {
-				cost += 4 * covered(r, other)
+			for _, k := range grid.Near(0, gridBox(r), 0) {
+				cost += 4 * covered(r, others[k])
 			}
 			if cost == 0 {
 				return r

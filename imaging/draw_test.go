@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/hierdet/hdet/internal/boxgrid"
 )
 
 // painted returns the hull of the pixels that the marks change on a black picture, and their number.
@@ -45,8 +47,11 @@ func TestBoxesThatCoverNothingAreNotDrawn(t *testing.T) {
 
 func TestCaptionsStayInsideAndApart(t *testing.T) {
 	canvas, frame := image.Rect(0, 0, 120, 80), image.Rect(100, 2, 120, 20)
-	first := placeCaption(image.Pt(50, 12), frame, canvas, nil)
-	second := placeCaption(image.Pt(50, 12), frame, canvas, []image.Rectangle{first})
+	var grid boxgrid.Grid
+	grid.Reset(1)
+	first := placeCaption(image.Pt(50, 12), frame, canvas, nil, &grid)
+	grid.Add(0, gridBox(first))
+	second := placeCaption(image.Pt(50, 12), frame, canvas, []image.Rectangle{first}, &grid)
 	if !first.In(canvas) || !second.In(canvas) || first.Overlaps(second) || first.Union(second).Overlaps(frame) {
 		t.Errorf("placed at %v and %v", first, second)
 	}

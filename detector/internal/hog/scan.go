@@ -8,6 +8,7 @@ import (
 	"github.com/hierdet/hdet/detector/internal/candidate"
 	"github.com/hierdet/hdet/features"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/boxgrid"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/parallel"
 )
@@ -199,11 +200,13 @@ func AppendWindow(dst []uint8, cells *features.ByteMap, x, y int, shape Shape) [
 const distinctIoU = 0.65
 
 // Distinct drops, in place, each peak that repeats a stronger one. The peaks must
-// be those of one view, strongest first.
-func Distinct(peaks []Peak) []Peak {
+// be those of one view, strongest first. The grid is scratch space.
+func Distinct(peaks []Peak, grid *boxgrid.Grid) []Peak {
 	kept := peaks[:0]
+	grid.Reset(len(peaks))
 	for _, p := range peaks {
-		if !slices.ContainsFunc(kept, func(k Peak) bool { return k.Box.IoU(p.Box) > distinctIoU }) {
+		if !slices.ContainsFunc(grid.Near(0, boxgrid.Box(p.Box), distinctIoU), func(k int) bool { return kept[k].Box.IoU(p.Box) > distinctIoU }) {
+			grid.Add(0, boxgrid.Box(p.Box))
 			kept = append(kept, p)
 		}
 	}

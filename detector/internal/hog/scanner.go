@@ -6,6 +6,7 @@ import (
 
 	"github.com/hierdet/hdet/detector/internal/candidate"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/boxgrid"
 )
 
 // Prepare is part of [candidate.Proposer].
@@ -35,6 +36,7 @@ type scanner struct {
 	describers []describer
 	picture    *imaging.Mipmap
 	exact      bool
+	grid       boxgrid.Grid
 	crops      map[cropKey][]uint8 // of the picture at hand, if variants share them
 }
 
@@ -70,7 +72,10 @@ func (s *scanner) Open(_ context.Context, picture *imaging.Mipmap, mode candidat
 func (s *scanner) Propose(ctx context.Context, dst []candidate.Candidate) ([]candidate.Candidate, error) {
 	peaks, err := s.scan.Peaks(ctx, s.picture, Query{Exact: s.exact})
 	for v, ofView := range peaks {
-		dst = s.appendCandidates(dst, v, Distinct(ofView))
+		if err := ctx.Err(); err != nil {
+			return dst, err
+		}
+		dst = s.appendCandidates(dst, v, Distinct(ofView, &s.grid))
 	}
 	return dst, err
 }

@@ -57,7 +57,7 @@ func (v *variant) Open(ctx context.Context, picture *imaging.Mipmap, mode candid
 	clear(v.crops)
 	v.shared.peaks, err = v.shared.Peaks(ctx, picture, Query{Exact: v.exact})
 	for view, peaks := range v.shared.peaks {
-		v.shared.peaks[view] = Distinct(peaks)
+		v.shared.peaks[view] = Distinct(peaks, &v.grid)
 	}
 	return err
 }

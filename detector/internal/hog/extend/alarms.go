@@ -12,6 +12,7 @@ import (
 	"github.com/hierdet/hdet/detector/internal/photos"
 	"github.com/hierdet/hdet/detector/internal/stats"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/boxgrid"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/linear"
 )
@@ -46,7 +47,7 @@ func (s *study) falseAlarms(ctx context.Context, views []hog.Template) (crops []
 			return nil, err
 		}
 		for v := range views {
-			distinct := hog.Distinct(peaks[v])
+			distinct := hog.Distinct(peaks[v], new(boxgrid.Grid))
 			for _, p := range distinct[:min(len(distinct), quota)] {
 				crop := cropper.New(picture, p.Box)
 				if views[v].Reflected {

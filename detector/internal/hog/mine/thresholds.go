@@ -9,6 +9,7 @@ import (
 	"github.com/hierdet/hdet/detector/internal/stats"
 	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/detector/internal/wire"
+	"github.com/hierdet/hdet/internal/boxgrid"
 )
 
 // chooseThresholds sets each view's threshold so that it passes its quota of false
@@ -36,7 +37,7 @@ func (t *templates) chooseThresholds(ctx context.Context, run *job.Run, list []i
 		view := &t.model.Templates[v]
 		var scores []float64
 		for _, byView := range found {
-			for _, p := range hog.Distinct(wire.Each(byView[v], peak.peak)) {
+			for _, p := range hog.Distinct(wire.Each(byView[v], peak.peak), new(boxgrid.Grid)) {
 				scores = append(scores, float64(p.Score))
 			}
 		}
