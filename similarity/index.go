@@ -170,8 +170,9 @@ func (x *Index) Update(ctx context.Context, gallery string, background *dataset.
 			return nil, changes, err
 		}
 	}
-	next.projected = next.model.Apply(next.vectors)
-	next.familiarities = next.model.Familiarities(next.projected)
+	if err := next.rate(ctx, &options); err != nil {
+		return nil, changes, err
+	}
 	return next, changes, nil
 }
 

@@ -28,10 +28,10 @@ func (x *Index) learn(ctx context.Context, gallery, background *dataset.Examples
 		}
 		set, vectors, starts, x.catalogue.Teacher = background, rows.Matrix, rows.Starts, Background
 	}
-	items.Progress(options.Progress).Report("learning the metrics", 0, 1)
+	how := normalgamma.Options{Progress: func(done, total int) { items.Progress(options.Progress).Report("learning the metrics", done, total) }}
+	how.Progress(0, 1)
 	rows, labels, classes := items.Labelled(set.Items, starts)
 	x.classes = items.Names(set.Classes, classes)
-	learn := normalgamma.Learn
 	switch {
 	case teaches(labels) && (background != nil || !isSharded(set)):
 		vectors = linear.Pick(vectors, rows)
@@ -42,16 +42,28 @@ func (x *Index) learn(ctx context.Context, gallery, background *dataset.Examples
 		if vectors, labels, err = cluster(ctx, vectors, options.random()); err != nil {
 			return fmt.Errorf("%s: %w", set.Path, err)
 		}
-		x.catalogue.Teacher, x.classes, learn = Clusters, nil, normalgamma.LearnFromClusters
+		x.catalogue.Teacher, x.classes, how.Guessed = Clusters, nil, true
 		for c := range slices.Max(labels) + 1 {
 			x.classes = append(x.classes, fmt.Sprintf("cluster %d", c+1))
 		}
 	}
 	var err error
-	if x.model, err = learn(ctx, vectors, labels, options.random()); err != nil {
+	if x.model, err = normalgamma.Learn(ctx, vectors, labels, options.random(), how); err != nil {
 		return fmt.Errorf("%s: %w", set.Path, err)
 	}
 	return nil
+}
+
+// rate projects the items, and finds how well the known classes explain each.
+func (x *Index) rate(ctx context.Context, options *Options) error {
+	const chunk = 1024
+	x.projected = x.model.Apply(x.vectors)
+	for from, rows := 0, x.projected.Rows; from < rows && ctx.Err() == nil; from += chunk {
+		to := min(from+chunk, rows)
+		x.familiarities = append(x.familiarities, x.model.Familiarities(x.projected.Slice(from, to, 0, x.projected.Cols))...)
+		items.Progress(options.Progress).Report("rating the items", to, rows)
+	}
+	return ctx.Err()
 }
 
 func errTooFewClasses(background *dataset.Examples) error {

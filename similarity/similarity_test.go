@@ -61,11 +61,14 @@ func TestUpdateReadsOnlyWhatChanged(t *testing.T) {
 	toy.Check(os.Remove(filepath.Join(dir, "c00", "0.png")))
 	toy.Check(toy.Glyph(1, 77).Save(filepath.Join(dir, "c01", "0.png")))
 	toy.Check(os.WriteFile(filepath.Join(dir, "c02", "broken.png"), []byte("no picture"), 0o666))
-	var read int
+	furthest := map[string]int{}
 	var unreadable []error
-	x, changes, err := first.Update(t.Context(), dir, nil, Options{Unreadable: func(err error) { unreadable = append(unreadable, err) }, Progress: func(_ string, done, _ int) { read = max(read, done) }})
+	x, changes, err := first.Update(t.Context(), dir, nil, Options{Unreadable: func(err error) { unreadable = append(unreadable, err) }, Progress: func(stage string, done, _ int) { furthest[stage] = done }})
 	toy.Check(err)
-	if changes != (Changes{Added: 5, Changed: 1, Removed: 1, Kept: 18}) || read != 7 || len(unreadable) != 1 || first.Len() != 20 {
+	if furthest["learning the metrics"] < 2 || furthest["rating the items"] != x.Len() {
+		t.Errorf("progress reached %v", furthest)
+	}
+	if read := furthest["describing items"]; changes != (Changes{Added: 5, Changed: 1, Removed: 1, Kept: 18}) || read != 7 || len(unreadable) != 1 || first.Len() != 20 {
 		t.Errorf("%+v, having read %d, with the failures %v", changes, read, unreadable)
 	}
 	if got := hits(t, x, toy.Open(toy.WriteGlyphs(t.TempDir(), 4, 5, 1, 5)).Items, 4, 5, NormalGamma); got != 5 || x.Source() != Folders {

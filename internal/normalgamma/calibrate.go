@@ -66,7 +66,7 @@ func (t *trialRatios) add(ctx context.Context, x kernel.Matrix, labels []int, tr
 	if len(tried) == 0 {
 		return nil
 	}
-	m, err := Learn(ctx, linear.Pick(x, taught), taughtLabels, rng)
+	m, err := Learn(ctx, linear.Pick(x, taught), taughtLabels, rng, Options{})
 	if err != nil {
 		return err
 	}

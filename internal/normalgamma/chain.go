@@ -1,9 +1,11 @@
 package normalgamma
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -169,6 +171,44 @@ func (ch *chain) drawTree() {
 	ch.tree = sampler.Tree()
 }
 
+// drawBlocks is drawTree for more classes than can all be weighed against all groups. The groups
+// are lined up along a random direction, which brings like ones near, and are cut into blocks
+// of at most the given number of classes. Each block is swept on its own.
+func (ch *chain) drawBlocks(ctx context.Context, most int) error {
+	direction := make([]float32, ch.means.Cols)
+	for d := range direction {
+		direction[d] = float32(ch.rng.NormFloat64())
+	}
+	groups, along := ch.tree.Groups(), make([]float32, len(ch.tree))
+	for _, classes := range groups {
+		for _, c := range classes {
+			along[classes[0]] += kernel.Dot(direction, ch.means.Row(c)) / float32(len(classes))
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b []int) int { return cmp.Compare(along[a[0]], along[b[0]]) })
+	labels, first := make([]int, len(ch.tree)), 0
+	for len(groups) > 0 && ctx.Err() == nil {
+		var block, start, members []int
+		for ; len(groups) > 0 && (block == nil || len(block)+len(groups[0]) <= most); groups = groups[1:] {
+			block, start = append(block, groups[0]...), append(start, slices.Repeat([]int{len(groups)}, len(groups[0]))...)
+		}
+		sampler := hierprior.NewSampler(hierprior.NewTree(start), func(places []int) float64 {
+			members = members[:0]
+			for _, at := range places {
+				members = append(members, block[at])
+			}
+			return ch.evidence(members)
+		}, ch.gamma, ch.rng.Uint64())
+		sampler.Sweep()
+		for at, g := range sampler.Tree() {
+			labels[block[at]] = first + g
+		}
+		first += len(block)
+	}
+	ch.tree = hierprior.NewTree(labels)
+	return ctx.Err()
+}
+
 // drawHyper takes Metropolis steps of several sizes on the logarithm of each
 // hyperparameter, under a normal prior of standard deviation 1.
 func (ch *chain) drawHyper() {
@@ -193,16 +233,25 @@ func (ch *chain) drawHyper() {
 	ch.gamma = hierprior.DrawConcentration(ch.gamma, 1, []int{len(ch.tree)}, len(ch.tree.Groups()), ch.rng)
 }
 
-func (ch *chain) run(ctx context.Context, sweeps int) error {
-	for range sweeps {
+func (ch *chain) run(ctx context.Context, sweeps int, how schedule) error {
+	for sweep := range sweeps {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if !ch.flat {
+		switch {
+		case ch.flat:
+		case len(ch.tree) <= how.block:
 			ch.drawTree()
+		default:
+			if err := ch.drawBlocks(ctx, how.block); err != nil {
+				return err
+			}
 		}
 		ch.drawPrecisions()
 		ch.drawHyper()
+		if how.progress != nil {
+			how.progress(sweep+1, sweeps)
+		}
 	}
 	return nil
 }

@@ -124,3 +124,29 @@ func TestPredictiveIsADensity(t *testing.T) {
 		t.Errorf("got %g, want %g", score[0]*temperature, want)
 	}
 }
+
+func TestBlocksFindThePlantedGroups(t *testing.T) {
+	const groups, classes, each, dims, block = 24, 120, 6, 32, 30
+	rng := rand.New(rand.NewPCG(2, 2))
+	around := func(centres kernel.Matrix, rows int, spread float64) kernel.Matrix {
+		m := kernel.NewMatrix(rows, dims)
+		for i := range m.Data {
+			m.Data[i] = centres.Data[i%len(centres.Data)] + float32(spread*rng.NormFloat64())
+		}
+		return m
+	}
+	z, labels := around(around(around(kernel.NewMatrix(1, dims), groups, 3), classes, 1), classes*each, 1), make([]int, classes*each)
+	for i := range labels {
+		labels[i] = i % classes
+	}
+	ch, told := newChain(summarise(z, labels), false, rng), 0
+	toy.Check(ch.run(t.Context(), 30, schedule{block: block, progress: func(done, _ int) { told = done }}))
+	for c, g := range ch.tree {
+		if g != c%groups {
+			t.Fatalf("the tree is %v", ch.tree)
+		}
+	}
+	if told != 30 {
+		t.Errorf("progress ended at %d", told)
+	}
+}

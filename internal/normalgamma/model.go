@@ -20,6 +20,8 @@ const (
 	// widening multiplies the spread of class means for a new class, which differs from
 	// the known ones more than they do from each other: the projection was fitted to them.
 	widening = 3
+	// blockClasses is the most classes whose groups [Learn] draws together.
+	blockClasses = 256
 	// Strangers is the usual weight of an unknown class beside that of all known ones.
 	Strangers = 0.02
 )
@@ -40,37 +42,48 @@ type Model struct {
 	Known []Class
 }
 
-// Learn fits a projection, and a model over it, to rows whose labels count from 0, none missing.
-func Learn(ctx context.Context, x kernel.Matrix, labels []int, rng *rand.Rand) (*Model, error) {
-	p, err := NewProjection(x, labels, rng)
-	if err != nil {
-		return nil, err
-	}
-	return Fit(ctx, p, p.Apply(x), labels, false, rng)
+// Options are the settings of [Learn].
+type Options struct {
+	// Guessed says that the labels are clusters. An item that fits another cluster is not
+	// held to be of another class for that.
+	Guessed bool
+	// Progress, if set, is called after each sweep.
+	Progress func(done, total int)
 }
 
-// LearnFromClusters is Learn for labels that were guessed. An item that fits another
-// cluster is not held to be of another class for that.
-func LearnFromClusters(ctx context.Context, x kernel.Matrix, labels []int, rng *rand.Rand) (*Model, error) {
-	p, err := newProjection(x, labels, true, rng)
+// Learn fits a projection, and a model over it, to rows whose labels count from 0, none missing.
+// Its tree is sampled in blocks of classes, so that it takes time in step with their number.
+func Learn(ctx context.Context, x kernel.Matrix, labels []int, rng *rand.Rand, options Options) (*Model, error) {
+	p, err := newProjection(x, labels, options.Guessed, rng)
 	if err != nil {
 		return nil, err
 	}
-	m, err := Fit(ctx, p, p.Apply(x), labels, false, rng)
-	if err == nil {
+	m, err := fit(ctx, p, p.Apply(x), labels, schedule{block: blockClasses, progress: options.Progress}, rng)
+	if err == nil && options.Guessed {
 		m.Strangers = 1000
 	}
 	return m, err
 }
 
 // Fit learns a model over a projection from projected rows, whose labels count from 0,
-// none missing. A flat model has no groups.
+// none missing. A flat model has no groups. The tree is sampled over all classes at once.
 func Fit(ctx context.Context, p *Projection, z kernel.Matrix, labels []int, flat bool, rng *rand.Rand) (*Model, error) {
+	return fit(ctx, p, z, labels, schedule{flat: flat, block: len(labels)}, rng)
+}
+
+// schedule says how a chain is run.
+type schedule struct {
+	flat     bool
+	block    int // the most classes whose groups are drawn together
+	progress func(done, total int)
+}
+
+func fit(ctx context.Context, p *Projection, z kernel.Matrix, labels []int, how schedule, rng *rand.Rand) (*Model, error) {
 	const sweeps = 30
 	s := summarise(z, labels)
 	s.even()
-	ch := newChain(s, flat, rng)
-	if err := ch.run(ctx, sweeps); err != nil {
+	ch := newChain(s, how.flat, rng)
+	if err := ch.run(ctx, sweeps, how); err != nil {
 		return nil, err
 	}
 	groups := ch.tree.Groups()

@@ -34,7 +34,7 @@ func NewSorter(ctx context.Context, x kernel.Matrix, labels []int, rng *rand.Ran
 			return nil, err
 		}
 	}
-	m, err := Learn(ctx, x, labels, rng)
+	m, err := Learn(ctx, x, labels, rng, Options{})
 	s := &Sorter{m, fitLine(ratios.own, ratios.foreign), fitLine(ratios.together, ratios.apart)}
 	return s, err
 }
