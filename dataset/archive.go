@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/hierdet/hdet/dataset/internal/formats"
+	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/download"
 	"github.com/hierdet/hdet/internal/filetree"
 )
@@ -79,7 +80,7 @@ func unpackInto(ctx context.Context, archive *io.SectionReader, dir string) erro
 		return err
 	}
 	// Another process may have been quicker.
-	if err := os.Rename(staged, dir); err != nil && !isDir(dir) {
+	if err := atomicfile.Rename(staged, dir); err != nil && !isDir(dir) {
 		return err
 	}
 	for _, entry := range visibleEntries(home) {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/parallel"
 	"github.com/hierdet/hdet/internal/synth"
 )
@@ -27,6 +28,10 @@ type DemoOptions struct {
 // share an outline and colours. Eleven classes have one to three training boxes, and
 // every class has 14 test boxes.
 func WriteDemo(ctx context.Context, dir string, opts DemoOptions) error {
+	return atomicfile.WriteFolder(dir, func(staged string) error { return writeDemo(ctx, staged, opts) })
+}
+
+func writeDemo(ctx context.Context, dir string, opts DemoOptions) error {
 	const folder = "s/synthetic"
 	pictures, labels := filepath.Join(dir, "Images", folder), filepath.Join(dir, "Annotations", folder)
 	for _, sub := range []string{pictures, labels} {

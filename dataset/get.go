@@ -17,7 +17,9 @@ import (
 	"time"
 
 	"github.com/hierdet/hdet/dataset/internal/formats"
+	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/download"
+	"github.com/hierdet/hdet/internal/lockfile"
 )
 
 // An archive is one published file of a set.
@@ -39,7 +41,7 @@ func published() map[string][]archive {
 			archive{name: "sun09.tar", md5: "fd2679cddee3198976086f01eb112f1a"},
 			archive{name: "datasetMat.tar", md5: "d8f02fef3872cfad10e76c10927f47ef"}),
 		"sun2012": at("https://people.csail.mit.edu/aespielberg/SUN2012/", archive{name: "SUN2012.tar"}),
-		"voc2007": at("http://host.robots.ox.ac.uk/pascal/VOC/voc2007/",
+		"voc2007": at("https://thor.robots.ox.ac.uk/pascal/VOC/voc2007/",
 			archive{name: "VOCtrainval_06-Nov-2007.tar", md5: "c52e279531787c972589f7e41ab4ae64"},
 			archive{name: "VOCtest_06-Nov-2007.tar", md5: "b6e924de25625d8de591ea690078ad9f"}),
 		"cifar100": at("https://www.cs.toronto.edu/~kriz/", archive{name: "cifar-100-binary.tar.gz", md5: "03b5dce01913d631647c71ecec9e9cb8"}),
@@ -139,6 +141,11 @@ func (g *getter) get(ctx context.Context, name string, archives []archive) (stri
 	}
 	root := cmp.Or(g.Root, defaultRoot())
 	dir, work := filepath.Join(root, name), filepath.Join(root, "."+name+".download")
+	lock, err := lockfile.File(dir)
+	if err != nil {
+		return "", err
+	}
+	defer lock.Release()
 	old, present := new(finder).descend(root, []string{name})
 	if _, err := os.Lstat(old + ".old"); present && (!g.Replace || err == nil) {
 		if g.Replace {
@@ -158,11 +165,11 @@ func (g *getter) get(ctx context.Context, name string, archives []archive) (stri
 		}
 	}
 	if present {
-		if err := os.Rename(old, old+".old"); err != nil {
+		if err := atomicfile.Rename(old, old+".old"); err != nil {
 			return "", err
 		}
 	}
-	if err := os.Rename(staged, dir); err != nil {
+	if err := atomicfile.Rename(staged, dir); err != nil {
 		return "", err
 	}
 	return dir, os.RemoveAll(work)

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/parallel"
 	"github.com/hierdet/hdet/internal/textfile"
@@ -45,7 +46,8 @@ type folderFormat struct {
 
 // Write saves the set into dir in PASCAL VOC's layout or in Ultralytics' layout for YOLO, and
 // returns a sentence for each thing that the format could not hold. Files of the same names are
-// replaced. An unlabelled picture gets no label file, and for YOLO is left out.
+// replaced. An unlabelled picture gets no label file, and for YOLO is left out. If writing
+// fails, none of the files appears.
 func (d *Dataset) Write(ctx context.Context, dir string, opts WriteOptions) (losses []string, err error) {
 	var f folderFormat
 	switch opts.Format {
@@ -56,6 +58,13 @@ func (d *Dataset) Write(ctx context.Context, dir string, opts WriteOptions) (los
 	default:
 		return nil, fmt.Errorf("cannot write a folder as %q; use voc or yolo", opts.Format)
 	}
+	if err := atomicfile.WriteFolder(dir, func(staged string) error { return d.writeFolder(ctx, staged, f, opts) }); err != nil {
+		return nil, err
+	}
+	return slices.Concat(f.losses(d), d.regionLoss(), d.pictureLoss(strings.ToUpper(opts.Format)+" cannot say which classes a picture was checked for: %s written as checked for all", func(it *Item) bool { return it.partly })), nil
+}
+
+func (d *Dataset) writeFolder(ctx context.Context, dir string, f folderFormat, opts WriteOptions) error {
 	pictures := d.pictureNames(f.extension)
 	if err := parallel.For(ctx, opts.Jobs, len(d.Items), func(_, i int) error {
 		it := &d.Items[i]
@@ -76,7 +85,7 @@ func (d *Dataset) Write(ctx context.Context, dir string, opts WriteOptions) (los
 		}
 		return writeFile(filepath.Join(dir, f.labels, stem(pictures[i])+f.ext), text)
 	}); err != nil {
-		return nil, err
+		return err
 	}
 	pictureOf, splits := map[string]string{}, map[string][]string{}
 	for i := range d.Items {
@@ -95,7 +104,7 @@ func (d *Dataset) Write(ctx context.Context, dir string, opts WriteOptions) (los
 	for name, text := range others {
 		err = errors.Join(err, writeFile(filepath.Join(dir, name), text))
 	}
-	return slices.Concat(f.losses(d), d.regionLoss(), d.pictureLoss(strings.ToUpper(opts.Format)+" cannot say which classes a picture was checked for: %s written as checked for all", func(it *Item) bool { return it.partly })), err
+	return err
 }
 
 // pictureNames returns a relative path of its own for each item, with forward slashes.
@@ -152,11 +161,6 @@ func copyFile(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	if old, err := os.Stat(to); err == nil {
-		if info, err := source.Stat(); err != nil || os.SameFile(info, old) {
-			return err
-		}
-	}
 	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
 		return err
 	}

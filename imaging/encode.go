@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"image/jpeg"
 	"image/png"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/hierdet/hdet/internal/atomicfile"
 )
 
 // Save writes m as PNG or as JPEG of quality 92, according to the path's
-// extension: .png, .jpg or .jpeg.
+// extension: .png, .jpg or .jpeg. The file appears whole or not at all.
 func (m *Image) Save(path string) error {
 	var (
 		encoded bytes.Buffer
@@ -28,5 +29,5 @@ func (m *Image) Save(path string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	return os.WriteFile(path, encoded.Bytes(), 0o666)
+	return atomicfile.WriteBytes(path, encoded.Bytes())
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/eval"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/webpage"
 )
 
@@ -130,6 +131,10 @@ func (e *Evaluation) WriteJSON(w io.Writer) error {
 // Write analyses the runs, and saves into dir report.html, its plots, metrics.json, metrics.csv
 // and predictions.json, which for later runs is predictions-2.json and so on.
 func (e *Evaluation) Write(ctx context.Context, dir string) error {
+	return atomicfile.WriteFolder(dir, func(staged string) error { return e.write(ctx, staged) })
+}
+
+func (e *Evaluation) write(ctx context.Context, dir string) error {
 	for i, run := range e.runs {
 		var err error
 		opts := eval.AnalysisOptions{Threshold: run.Threshold, Groups: e.siblings(), Classes: e.opts.Classes}

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/hierdet/hdet/eval"
+	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/webpage"
 )
 
@@ -18,9 +18,10 @@ func WriteFewShot(dir, set string, r *eval.FewShotResult) error {
 	if len(r.Figures) == 0 {
 		return errors.New("the few-shot result has no figures")
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
+	return atomicfile.WriteFolder(dir, func(staged string) error { return writeFewShot(staged, set, r) })
+}
+
+func writeFewShot(dir, set string, r *eval.FewShotResult) error {
 	headline := slices.DeleteFunc(slices.Clone(r.Figures), func(f eval.FewShotFigure) bool { return !f.Normalised || f.Distractors != eval.AllClasses })
 	fewest := headline[0].Shots
 	var figures webpage.Figures

@@ -7,6 +7,7 @@ package atomicfile
 import (
 	"bufio"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -22,7 +23,28 @@ const hidden = ".hdet-"
 // IsTemporary reports whether a name is that of unfinished output, or of a lock.
 func IsTemporary(name string) bool { return strings.HasPrefix(name, hidden) }
 
-func tempIn(dir string) string { return filepath.Join(dir, hidden+rand.Text()[:10]+".tmp") }
+// prefixFor starts the names of everything temporary that is to become target.
+func prefixFor(target string) string {
+	return fmt.Sprintf("%s%.4x_", hidden, sha256.Sum256([]byte(filepath.Base(target))))
+}
+
+const tempSuffix = ".tmp"
+
+func tempFor(target string) string {
+	return filepath.Join(filepath.Dir(target), prefixFor(target)+rand.Text()[:10]+tempSuffix)
+}
+
+// Sweep removes what killed calls of [Write] have left of path. The caller must be its only writer.
+func Sweep(path string) {
+	target := resolve(path)
+	dir, prefix := filepath.Dir(target), prefixFor(target)
+	entries, _ := os.ReadDir(dir) // what cannot be listed or removed only takes room
+	for _, e := range entries {
+		if strings.HasPrefix(e.Name(), prefix) && strings.HasSuffix(e.Name(), tempSuffix) {
+			_ = os.Remove(filepath.Join(dir, e.Name()))
+		}
+	}
+}
 
 // resolve returns the file that a link points at, or else path.
 func resolve(path string) string {
@@ -45,7 +67,7 @@ func probe(dir string) error {
 	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) && filepath.Dir(dir) != dir {
 		return probe(filepath.Dir(dir))
 	}
-	temp := tempIn(dir)
+	temp := tempFor(filepath.Join(dir, "probe"))
 	defer os.Remove(temp)
 	return os.WriteFile(temp, []byte{0}, 0o666)
 }
@@ -86,7 +108,7 @@ func Write(path string, fill func(io.Writer) error) error {
 		defer f.Close()
 		return fillThen(path, f, fill, f.Close)
 	}
-	temp := tempIn(filepath.Dir(target))
+	temp := tempFor(target)
 	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return failed(path, err)

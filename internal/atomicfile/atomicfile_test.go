@@ -64,3 +64,13 @@ func TestErrorsNameTheDestination(t *testing.T) {
 		}
 	}
 }
+
+func TestASweepTakesOnlyWhatWasLeftOfItsFile(t *testing.T) {
+	dir := t.TempDir()
+	path, other := filepath.Join(dir, "out"), tempFor(filepath.Join(dir, "other"))
+	if err := errors.Join(WriteBytes(path, []byte("whole")), os.WriteFile(tempFor(path), nil, 0o666), os.WriteFile(other, nil, 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	Sweep(path)
+	wantFiles(t, dir, map[string]string{"out": "whole", filepath.Base(other): ""})
+}

@@ -3,10 +3,8 @@ package atomicfile
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -25,11 +23,6 @@ type stage struct {
 }
 
 const filesSuffix, lockSuffix, journalSuffix = ".part", ".lock", ".moves"
-
-// stagePrefix starts the names of all stages for a folder.
-func stagePrefix(target string) string {
-	return fmt.Sprintf("%s%.4x-", hidden, sha256.Sum256([]byte(filepath.Base(target))))
-}
 
 // WriteFolder lets fill write into a hidden folder, whose files appear in dir only if fill
 // succeeds. A new dir appears by one rename. Into one that exists the files are moved one by
@@ -86,7 +79,7 @@ func openStage(dir string) (stage, *lockfile.Lock, error) {
 		home = filepath.Dir(target)
 	}
 	for {
-		s := stage{filepath.Join(home, stagePrefix(target)+rand.Text()[:10]), target}
+		s := stage{filepath.Join(home, prefixFor(target)+rand.Text()[:10]), target}
 		lock, err := lockfile.At(s.stem+lockSuffix, dir)
 		if _, swept := errors.AsType[*lockfile.HeldError](err); swept {
 			continue // another writer took the new lock for a dead one
@@ -103,7 +96,7 @@ func openStage(dir string) (stage, *lockfile.Lock, error) {
 
 // sweep discards the stages for target whose writers are dead.
 func sweep(target string) {
-	prefix := stagePrefix(target)
+	prefix := prefixFor(target)
 	for _, home := range []string{filepath.Dir(target), target} {
 		entries, _ := os.ReadDir(home) // what cannot be listed only takes room
 		for _, e := range entries {
@@ -227,4 +220,5 @@ func (s stage) discard() {
 	}
 	_ = os.RemoveAll(s.stem + filesSuffix)
 	_ = os.Remove(s.stem + journalSuffix)
+	Sweep(s.stem + journalSuffix)
 }

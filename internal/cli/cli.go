@@ -19,6 +19,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/hierdet/hdet/internal/lockfile"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -47,7 +48,8 @@ type app struct {
 	jobs        int
 	force, json bool
 
-	started bool // the command line was understood
+	started bool                      // the command line was understood
+	locks   map[string]*lockfile.Lock // by the file that each guards; see hold
 }
 
 var commands []func(*app) *cobra.Command
@@ -65,7 +67,8 @@ func Main() int {
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	a := &app{stdout: stdout, report: newReporter(stderr)}
+	a := &app{stdout: stdout, report: newReporter(stderr), locks: map[string]*lockfile.Lock{}}
+	defer a.release()
 	root := a.command()
 	root.SetArgs(args)
 	root.SetOut(stdout)

@@ -183,18 +183,6 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// checkFolderFree fails if dir is a file, or holds anything and --force was not given.
-func (a *app) checkFolderFree(dir string) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil && exists(dir) {
-		return usagef("--out needs a folder here: %w", err)
-	}
-	if len(entries) == 0 {
-		return nil
-	}
-	return a.checkFree(dir)
-}
-
 // describeData says in one line what was read, and warns of its problems.
 func (a *app) describeData(d *dataset.Dataset) {
 	a.report.note(countData(d).headline())

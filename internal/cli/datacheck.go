@@ -46,6 +46,11 @@ func (a *app) dataCheckCommand() *cobra.Command {
 }
 
 func (a *app) dataCheck(ctx context.Context, f *checkFlags) error {
+	if f.out != "" {
+		if err := a.prepareFolder(f.out, sheetName(0)); err != nil {
+			return err
+		}
+	}
 	s, rows, err := a.surveyData(ctx, &f.data, !f.noCopies)
 	if err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -111,7 +110,10 @@ func (a *app) prepareLabels(t labelTarget, d *dataset.Dataset) error {
 	for i := range d.Items {
 		folders[filepath.Dir(d.Items[i].Path)] = true
 	}
-	if entries, _ := os.ReadDir(t.out); len(entries) > 0 { // checkFolderFree reports a failure
+	if err := a.prepareFolder(t.out); err != nil {
+		return err
+	}
+	if holdsFiles(t.out) {
 		for _, folder := range append(slices.Collect(maps.Keys(folders)), d.Path) {
 			if folder != "" && within(realPath(folder), realPath(t.out)) {
 				return usagef("--out %s holds the pictures or labels being read; name another folder", t.out)
@@ -120,8 +122,9 @@ func (a *app) prepareLabels(t labelTarget, d *dataset.Dataset) error {
 		if a.force {
 			a.report.warn(t.out + " is not empty; its files stay unless new ones have their names")
 		}
+		return a.checkFree(t.out)
 	}
-	return a.checkFolderFree(t.out)
+	return nil
 }
 
 // writeLabels writes d, and warns of what the format could not hold.

@@ -3,10 +3,10 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/pictures"
 )
 
@@ -15,15 +15,23 @@ const rowsInSheet = 25
 // drawContactSheets writes dir/sheet-N.png, with a row for each class, commonest first.
 func (a *app) drawContactSheets(ctx context.Context, dir string, s *dataSummary, rows map[string][]pictures.Crop) error {
 	pages := slices.Collect(slices.Chunk(s.byCount(), rowsInSheet))
-	path := func(page int) string { return filepath.Join(dir, fmt.Sprintf("sheet-%d.png", page+1)) }
 	for page := range pages {
-		if err := a.checkFree(path(page)); err != nil {
+		if err := a.checkFree(filepath.Join(dir, sheetName(page))); err != nil {
 			return err
 		}
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := atomicfile.WriteFolder(dir, func(staged string) error { return a.drawPages(ctx, staged, s, pages, rows) }); err != nil {
 		return err
 	}
+	for page := range pages {
+		a.report.note("wrote " + filepath.Join(dir, sheetName(page)))
+	}
+	return nil
+}
+
+func sheetName(page int) string { return fmt.Sprintf("sheet-%d.png", page+1) }
+
+func (a *app) drawPages(ctx context.Context, dir string, s *dataSummary, pages [][]string, rows map[string][]pictures.Crop) error {
 	meter, done := a.report.startMeter(), 0
 	defer meter.stop()
 	for page, classes := range pages {
@@ -38,10 +46,9 @@ func (a *app) drawContactSheets(ctx context.Context, dir string, s *dataSummary,
 			done++
 			meter.count("drawing", done, len(s.Classes))
 		}
-		if err := sheet.Save(path(page)); err != nil {
+		if err := sheet.Save(filepath.Join(dir, sheetName(page))); err != nil {
 			return err
 		}
-		a.report.note("wrote " + path(page))
 	}
 	return nil
 }

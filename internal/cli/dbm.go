@@ -13,6 +13,7 @@ import (
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/dbm"
 	"github.com/hierdet/hdet/dbm/temper"
+	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
 )
@@ -27,9 +28,7 @@ func init() {
 			return inspection{}, err
 		}
 		if out != "" {
-			if err = a.checkFree(filepath.Join(out, "report.html")); err == nil {
-				err = pictures.Machine(m, describeMachine(m), out)
-			}
+			err = a.drawInto(out, reportName, func(staged string) error { return pictures.Machine(m, describeMachine(m), staged) })
 		}
 		return inspection{about: describeMachine(m)}, err
 	}
@@ -149,14 +148,18 @@ func (a *app) dbmTrain(cmd *cobra.Command, f *dbmTrainFlags) (err error) {
 	}
 	return a.inRun(cmd, f.out, source, options.Resume, func(run *runFolder) error {
 		meter := a.report.startMeter()
-		options.Work = a.work(meter)
+		options.Work, options.Resume = a.work(meter), run.resume
 		m, err := train()
 		if meter.stop(); errors.Is(err, dbm.ErrDiverged) {
 			return fmt.Errorf("%w; the last sound epoch is kept in %s", err, options.Checkpoint)
 		} else if err != nil {
 			return err
 		}
-		if err := errors.Join(m.Save(run.modelPath()), pictures.Machine(m, describeMachine(m), run.dir)); err != nil {
+		// The model comes last, since it marks the run as finished. The checkpoint keeps the work until then.
+		if err := atomicfile.WriteFolder(run.dir, func(staged string) error { return pictures.Machine(m, describeMachine(m), staged) }); err != nil {
+			return err
+		}
+		if err := m.Save(run.modelPath()); err != nil {
 			return err
 		}
 		curves := m.Curves()

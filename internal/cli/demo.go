@@ -14,6 +14,8 @@ import (
 	"github.com/hierdet/hdet/detector/train"
 	"github.com/hierdet/hdet/eval"
 	"github.com/hierdet/hdet/eval/report"
+	"github.com/hierdet/hdet/internal/atomicfile"
+	"github.com/hierdet/hdet/internal/lockfile"
 	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
 )
@@ -75,6 +77,14 @@ type demoSummary struct {
 }
 
 func (a *app) demo(ctx context.Context, out string) error {
+	if out == "" {
+		return usagef("--out needs a folder")
+	}
+	lock, err := lockfile.Folder(out)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
 	if err := a.claimDemoFolder(out); err != nil {
 		return err
 	}
@@ -85,13 +95,11 @@ func (a *app) demo(ctx context.Context, out string) error {
 	}
 	var splits [2]*dataset.Dataset
 	for i, split := range []string{"train", "test"} {
-		var err error
 		if splits[i], err = dataset.Open(ctx, s.Dataset, dataset.Options{Split: split, Jobs: a.jobs}); err != nil {
 			return err
 		}
 		a.describeData(splits[i])
 	}
-	var err error
 	for i, prior := range []string{"tree", "none"} {
 		if s.Runs[i], err = a.demoRun(ctx, splits[0], splits[1], prior, filepath.Join(out, prior)); err != nil {
 			return err
@@ -102,7 +110,9 @@ func (a *app) demo(ctx context.Context, out string) error {
 	if err := a.compareDemoRuns(ctx, &s, splits[1], filepath.Join(out, "report")); err != nil {
 		return err
 	}
-	if err := pictures.Comparison(s.Pictures, splits[1], tree.shown(), none.shown()); err != nil {
+	if err := atomicfile.WriteFolder(s.Pictures, func(staged string) error {
+		return pictures.Comparison(staged, splits[1], tree.shown(), none.shown())
+	}); err != nil {
 		return err
 	}
 	if a.json {
@@ -113,9 +123,6 @@ func (a *app) demo(ctx context.Context, out string) error {
 
 // claimDemoFolder makes sure that the demo replaces nothing but its own files.
 func (a *app) claimDemoFolder(out string) error {
-	if out == "" {
-		return usagef("--out needs a folder")
-	}
 	note := filepath.Join(out, demoNoteName)
 	firstLine, _, _ := strings.Cut(demoNote, "\n")
 	if old, err := os.ReadFile(note); err != nil || !strings.HasPrefix(string(old), firstLine) {
@@ -125,10 +132,7 @@ func (a *app) claimDemoFolder(out string) error {
 			}
 		}
 	}
-	if err := os.MkdirAll(out, 0o777); err != nil {
-		return err
-	}
-	return os.WriteFile(note, []byte(demoNote), 0o666)
+	return atomicfile.WriteBytes(note, []byte(demoNote))
 }
 
 func (a *app) demoRun(ctx context.Context, training, test *dataset.Dataset, prior, dir string) (demoRun, error) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/detector"
-	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/textfile"
 )
@@ -126,12 +124,14 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 			return err
 		}
 	}
-	if len(videos) > 0 {
-		return a.writeOut(f.out, func(w io.Writer) error { return a.writeLines(ctx, b, d, videos, w) })
-	}
 	words := append([]string{"detect", f.model, d.Path, d.Split, f.out, f.draw, f.format.value, fmt.Sprintf("{%v %v 0}", b.scan.Threshold, f.exact)}, paths...)
 	words = slices.Concat(words, f.classes, f.classThresholds)
-	return a.onSharedRunner(ctx, &f.runner, words, func(ctx context.Context) error { return a.writeDetections(ctx, f, b, d, labels) })
+	return stageDrawings(f, b.drawings, videos, func() error {
+		if len(videos) > 0 {
+			return a.writeOut(f.out, func(w io.Writer) error { return a.writeLines(ctx, b, d, videos, w) })
+		}
+		return a.onSharedRunner(ctx, &f.runner, words, func(ctx context.Context) error { return a.writeDetections(ctx, f, b, d, labels) })
+	})
 }
 
 // writeLines writes the lines of the pictures, and then those of the videos' frames.
@@ -189,47 +189,6 @@ func (a *app) emitResults(ctx context.Context, b batch, d *dataset.Dataset, resu
 	}
 	a.report.note(textfile.Count(objects, "detection") + " in " + textfile.Count(pictures, "image"))
 	return nil
-}
-
-func isStdout(path string) bool { return path == "" || path == "-" }
-
-// writeOut lets write fill the file that --out names, or else stdout.
-func (a *app) writeOut(path string, write func(io.Writer) error) error {
-	switch {
-	case isStdout(path):
-		return write(a.stdout)
-	case isStream(path):
-		return writeStream(path, write)
-	}
-	return atomicfile.Write(path, write)
-}
-
-// prepareOut checks, before the work is done, that a file of results can be written.
-func (a *app) prepareOut(path string) error {
-	if isFolder(path) {
-		return usagef("--out names a file, but %s is a folder", path)
-	}
-	if isStream(path) {
-		return nil
-	}
-	if err := a.checkFree(path); err != nil {
-		return err
-	}
-	return os.MkdirAll(filepath.Dir(path), 0o777)
-}
-
-// isStream reports whether path is a device or a pipe, which must be written and not replaced.
-func isStream(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && (!info.Mode().IsRegular() || within(path, "/dev") && !within(path, "/dev/shm"))
-}
-
-func writeStream(path string, write func(io.Writer) error) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(f), f.Close())
 }
 
 // listPictures makes an unlabelled set of files, and of the pictures in and below

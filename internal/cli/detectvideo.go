@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/hierdet/hdet/detector"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/imaging/video"
+	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
@@ -47,7 +49,7 @@ func (a *app) separateVideos(f *detectFlags, paths []string) (pictures []string,
 			if slices.ContainsFunc(paths, func(read string) bool { return realPath(read) == realPath(job.drawing) }) {
 				return nil, nil, usagef("--draw %s would replace the video being read; name another folder", f.draw)
 			}
-			if err := a.checkFree(job.drawing); err != nil {
+			if err := cmp.Or(atomicfile.PrepareFolder(f.draw), a.checkFree(job.drawing)); err != nil {
 				return nil, nil, err
 			}
 		}

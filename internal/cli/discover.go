@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/textfile"
 	"github.com/hierdet/hdet/similarity"
 )
@@ -76,11 +77,8 @@ func (a *app) discover(ctx context.Context, paths []string, f *discoverFlags) er
 		return err
 	}
 	shelves := shelveByCategory(found.Items)
-	if sheet != "" {
-		const mostDrawn = 100
-		if err := a.drawShelves(ctx, sheet, shelves[:min(len(shelves), mostDrawn)]); err != nil {
-			return err
-		}
+	if err := a.writeCategories(ctx, f, sheet, shelves, found.Items); err != nil {
+		return err
 	}
 	if f.index == "" {
 		a.adviseNetwork(f.descriptor, found.Descriptor, "")
@@ -90,9 +88,6 @@ func (a *app) discover(ctx context.Context, paths []string, f *discoverFlags) er
 			textfile.Count(len(found.Items), "item"), textfile.Count(len(shelves), "group")))
 	}
 	if f.sortInto != "" {
-		if err := sortInto(ctx, f.sortInto, found.Items, f.copies); err != nil {
-			return err
-		}
 		a.report.note(fmt.Sprintf("made %s in %s", textfile.Count(len(shelves), "folder"), f.sortInto))
 	}
 	if a.json {
@@ -177,4 +172,25 @@ func shelveByCategory(found []similarity.Assignment) (shelves []shelf) {
 		shelves = append(shelves, shelf{title: fmt.Sprintf("%s (%d)", first.Category, len(paths[first.Category])), paths: paths[first.Category]})
 	}
 	return shelves
+}
+
+// writeCategories draws the sheet and sorts the items into folders, as far as either was asked for.
+func (a *app) writeCategories(ctx context.Context, f *discoverFlags, sheet string, shelves []shelf, found []similarity.Assignment) error {
+	draw := func() error {
+		const mostDrawn = 100
+		if sheet == "" {
+			return nil
+		}
+		return a.drawShelves(ctx, sheet, shelves[:min(len(shelves), mostDrawn)])
+	}
+	if f.sortInto == "" {
+		return draw()
+	}
+	// If either fails neither appears, so that the command can be repeated.
+	return atomicfile.WriteFolder(f.sortInto, func(staged string) error {
+		if err := sortInto(ctx, staged, found, f.copies); err != nil {
+			return err
+		}
+		return draw()
+	})
 }

@@ -8,10 +8,14 @@ import (
 	"strings"
 
 	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/internal/atomicfile"
 )
 
 // drawingPaths returns a file of its own in dir for each item, named after it.
 func (a *app) drawingPaths(dir string, items []dataset.Item, replace bool) ([]string, error) {
+	if err := atomicfile.PrepareFolder(dir); err != nil {
+		return nil, err
+	}
 	sources := map[string]bool{}
 	for _, it := range items {
 		sources[filepath.Dir(it.Path)] = true
@@ -44,7 +48,34 @@ func (a *app) drawingPaths(dir string, items []dataset.Item, replace bool) ([]st
 			return nil, err
 		}
 	}
-	return paths, os.MkdirAll(dir, 0o777)
+	return paths, nil
+}
+
+// stageDrawings points the drawings into a hidden folder while work runs, so that they appear
+// together, after the other results. Slurm's jobs draw in place, where --resume finds their pictures.
+func stageDrawings(f *detectFlags, drawings []string, videos []videoJob, work func() error) error {
+	if f.draw == "" {
+		return work()
+	}
+	if f.runner.onSlurm() {
+		if err := os.MkdirAll(f.draw, 0o777); err != nil {
+			return err
+		}
+		return work()
+	}
+	return atomicfile.WriteFolder(f.draw, func(staged string) error {
+		for i, drawing := range drawings {
+			name, err := filepath.Rel(f.draw, drawing)
+			if err != nil {
+				return err
+			}
+			drawings[i] = filepath.Join(staged, name)
+		}
+		for i := range videos {
+			videos[i].drawing = filepath.Join(staged, filepath.Base(videos[i].drawing))
+		}
+		return work()
+	})
 }
 
 // realPath returns one spelling for all paths to a place, which need not exist yet.

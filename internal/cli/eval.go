@@ -99,7 +99,7 @@ func (a *app) eval(ctx context.Context, f *evalFlags) error {
 		if err := checkOutside(f.out, d.Path); err != nil {
 			return err
 		}
-		if err := a.checkReportFree(f.out); err != nil {
+		if err := a.prepareFolder(f.out, reportName, "metrics.json", "metrics.csv", "predictions.json"); err != nil {
 			return err
 		}
 	}
@@ -148,19 +148,6 @@ func (a *app) measure(ctx context.Context, f *evalFlags, d *dataset.Dataset) err
 		return e.WriteJSON(a.stdout)
 	}
 	return a.printMetrics(e.Metrics, runs)
-}
-
-// checkReportFree fails if dir is a file, or holds an earlier report and --force was not given.
-func (a *app) checkReportFree(dir string) error {
-	if !isFolder(dir) {
-		return a.checkFolderFree(dir)
-	}
-	for _, name := range []string{reportName, "metrics.json", "metrics.csv", "predictions.json"} {
-		if err := a.checkFree(filepath.Join(dir, name)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // printMetrics prints each run's table, and then the runs side by side.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -139,7 +138,7 @@ func (a *app) inRun(cmd *cobra.Command, out, data string, resume bool, train fun
 	if out == "" {
 		return usagef("name the run folder with --out")
 	}
-	if err := cmp.Or(checkOutside(out, data), a.checkRunFree(out, resume)); err != nil {
+	if err := checkOutside(out, data); err != nil {
 		return err
 	}
 	config, err := resolvedConfig(cmd)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hierdet/hdet/dataset"
+	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/textfile"
 	"github.com/hierdet/hdet/similarity"
 )
@@ -67,6 +68,14 @@ func (a *app) similarityOptions(descriptor string, m *meter) similarity.Options 
 }
 
 func (a *app) index(ctx context.Context, dir string, f *indexFlags) error {
+	if f.out == "" {
+		return usagef("name the index with --out")
+	}
+	if !isStream(f.out) {
+		if err := a.hold(f.out); err != nil {
+			return err
+		}
+	}
 	old, err := a.earlierIndex(dir, f)
 	if err != nil {
 		return err
@@ -109,9 +118,6 @@ func (a *app) updateIndex(ctx context.Context, old *similarity.Index, dir string
 
 // earlierIndex returns the index to bring up to date, which may be empty.
 func (a *app) earlierIndex(dir string, f *indexFlags) (*similarity.Index, error) {
-	if f.out == "" {
-		return nil, usagef("name the index with --out")
-	}
 	if !exists(f.out) || a.force {
 		return &similarity.Index{}, a.prepareOut(f.out)
 	}
@@ -131,5 +137,5 @@ func (a *app) earlierIndex(dir string, f *indexFlags) (*similarity.Index, error)
 	if then, err := os.Stat(old.Root()); err == nil && errNow == nil && exists(dir) && !os.SameFile(now, then) {
 		return nil, fmt.Errorf("%s is the index of %s; choose another place, or replace it with --force", f.out, old.Root())
 	}
-	return old, nil
+	return old, atomicfile.Check(f.out)
 }

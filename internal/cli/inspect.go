@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -59,21 +58,13 @@ func inspectDetector(a *app, path, out string) (inspection, error) {
 		return inspection{}, err
 	}
 	if out != "" {
-		err = a.drawTreeInto(out, func() error { return pictures.Detector(m, out) })
+		err = a.drawInto(out, pictures.TreeFile, func(staged string) error { return pictures.Detector(m, staged) })
 	}
 	about := fmt.Sprintf("suggested threshold %.2f", m.Threshold())
 	if m.Features() != "hog" {
 		about = "on " + m.Features() + ", " + about
 	}
 	return inspection{about: about, boxes: m.Counts(), threshold: m.Threshold(), features: m.Features(), borrows: m.Content(inside.Pass{}).Borrowings()}, err
-}
-
-// drawTreeInto calls draw, unless that would replace the picture of a tree in dir.
-func (a *app) drawTreeInto(dir string, draw func() error) error {
-	if err := a.checkFree(filepath.Join(dir, pictures.TreeFile)); err != nil {
-		return err
-	}
-	return draw()
 }
 
 // fileOf reads a stored file, or lays out the built-in model that a name stands for.

@@ -24,7 +24,7 @@ func init() {
 			return inspection{}, err
 		}
 		if out != "" {
-			err = a.drawTreeInto(out, func() error { return pictures.OneShot(context.Background(), m, out) })
+			err = a.drawInto(out, pictures.TreeFile, func(staged string) error { return pictures.OneShot(context.Background(), m, staged) })
 		}
 		return inspection{about: "method " + m.Method()}, err
 	}
@@ -125,7 +125,7 @@ func (a *app) oneshotTrain(cmd *cobra.Command, method string, f *learningFlags) 
 	return a.inRun(cmd, f.out, set.Path, f.options.Deep.Resume, func(run *runFolder) error {
 		f.options.Deep.Checkpoint = filepath.Join(run.dir, checkpointsName, stateName)
 		var m *oneshot.Model
-		f.runner.resume = f.options.Deep.Resume
+		f.runner.resume, f.options.Deep.Resume = run.resume, run.resume
 		if err := a.onRunner(cmd.Context(), &f.runner, filepath.Join(run.dir, jobsName), func(ctx context.Context) (err error) {
 			meter := a.report.startMeter()
 			defer meter.stop()

@@ -77,7 +77,10 @@ func (a *app) oneshotEval(ctx context.Context, f *oneshotEvalFlags) error {
 		return a.oneshotRuns(ctx, train, f)
 	}
 	if f.out != "" {
-		if err := cmp.Or(checkOutside(f.out, train.Path), a.checkFree(filepath.Join(f.out, "report.html"))); err != nil {
+		if err := checkOutside(f.out, train.Path); err != nil {
+			return err
+		}
+		if err := a.prepareFolder(f.out, reportName); err != nil {
 			return err
 		}
 	}

@@ -2,9 +2,9 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -31,24 +31,19 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// checkFree fails if path exists, unless --force was given.
-func (a *app) checkFree(path string) error {
-	if exists(path) && !a.force {
-		return fmt.Errorf("%s exists; choose another place, or replace it with --force", path)
-	}
-	return nil
+// isUnfinished reports whether dir holds a finished stage of a run that gave no model.
+func isUnfinished(dir string) bool {
+	return exists(filepath.Join(dir, checkpointsName, stateName)) && !exists(filepath.Join(dir, modelName))
 }
 
 // checkRunFree fails if training would replace anything in dir but what a run that
 // did not finish left there, or would throw away a stage that such a run finished.
 func (a *app) checkRunFree(dir string, resume bool) error {
-	if exists(filepath.Join(dir, checkpointsName, stateName)) {
-		switch {
-		case resume:
-			return nil
-		case !a.force && !exists(filepath.Join(dir, modelName)):
-			return fmt.Errorf("%s holds an unfinished run; go on with --resume, or start again with --force", dir)
-		}
+	switch {
+	case resume && exists(filepath.Join(dir, checkpointsName, stateName)):
+		return nil
+	case isUnfinished(dir) && !a.force:
+		return fmt.Errorf("%s holds an unfinished run of other settings; go on with its own command, or start again with --force", dir)
 	}
 	if err := a.checkFree(filepath.Join(dir, modelName)); err != nil {
 		return err
@@ -66,22 +61,33 @@ func (a *app) checkRunFree(dir string, resume bool) error {
 type runFolder struct {
 	dir    string
 	config []byte
+	// resume is set by --resume, and by an unfinished run of the same settings.
+	resume bool
 	log    *os.File
 	report *reporter
 }
 
+// claimRun makes this command the only writer of dir, if it may train there.
+func (a *app) claimRun(dir string, config []byte, resume bool) (*runFolder, error) {
+	r := &runFolder{dir: dir, config: append([]byte(configHeader), config...), report: a.report}
+	if err := a.hold(filepath.Join(dir, modelName)); err != nil {
+		return nil, err
+	}
+	r.resume = resume || !a.force && isUnfinished(dir) && r.hasConfig()
+	return r, cmp.Or(atomicfile.PrepareFolder(dir), a.checkRunFree(dir, r.resume))
+}
+
 // openRun starts a run in dir. An earlier model there keeps its config until it is replaced.
 func (a *app) openRun(dir string, config []byte, resume bool) (*runFolder, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, fmt.Errorf("cannot make the run folder: %w", err)
+	r, err := a.claimRun(dir, config, resume)
+	if err != nil {
+		return nil, err
 	}
-	r := &runFolder{dir: dir, config: append([]byte(configHeader), config...), report: a.report}
-	if !exists(r.modelPath()) && !resume {
+	if !exists(r.modelPath()) && (!r.resume || !exists(filepath.Join(dir, configName))) {
 		if err := r.writeConfig(); err != nil {
 			return nil, err
 		}
 	}
-	var err error
 	if r.log, err = os.OpenFile(filepath.Join(dir, logName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
 		return nil, err
 	}
@@ -94,11 +100,17 @@ func (r *runFolder) modelPath() string {
 	return filepath.Join(r.dir, modelName)
 }
 
+// hasConfig reports whether the folder holds this run's settings.
+func (r *runFolder) hasConfig() bool {
+	old, err := os.ReadFile(filepath.Join(r.dir, configName))
+	return err == nil && bytes.Equal(old, r.config)
+}
+
 func (r *runFolder) writeConfig() error {
-	return atomicfile.Write(filepath.Join(r.dir, configName), func(w io.Writer) error {
-		_, err := w.Write(r.config)
-		return err
-	})
+	if r.hasConfig() { // a disk that the model has just filled must not fail a run that is complete
+		return nil
+	}
+	return atomicfile.WriteBytes(filepath.Join(r.dir, configName), r.config)
 }
 
 // close logs how the run ended, and returns that error or the log's own.

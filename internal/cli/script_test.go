@@ -81,7 +81,7 @@ func TestScripts(t *testing.T) {
 			case "slow":
 				return *slow, nil
 			case "mounts":
-				return exec.Command("unshare", "--map-root-user", "--mount", "mount", "-t", "tmpfs", "none", t.TempDir()).Run() == nil, nil
+				return canMount(t.TempDir()), nil
 			case "cluster":
 				return *onCluster, nil
 			case "purego", "opencv":
@@ -90,6 +90,10 @@ func TestScripts(t *testing.T) {
 			return false, fmt.Errorf("unknown condition %q", name)
 		},
 	})
+}
+
+func canMount(dir string) bool {
+	return exec.Command("unshare", "--map-root-user", "--mount", "mount", "-t", "tmpfs", "none", dir).Run() == nil
 }
 
 func builtWithTag(tag string) bool {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,7 +15,13 @@ import (
 
 // checkSortFolder refuses a folder that holds anything, even under --force, or that lies among the items.
 func checkSortFolder(dir string, sources []string) error {
-	if entries, err := os.ReadDir(dir); len(entries) > 0 || err != nil && exists(dir) {
+	if exists(dir) && !isFolder(dir) {
+		return usagef("--sort-into needs a new or empty folder, which %s is not", dir)
+	}
+	if err := atomicfile.PrepareFolder(dir); err != nil {
+		return err
+	}
+	if holdsFiles(dir) {
 		return usagef("--sort-into needs a new or empty folder, which %s is not", dir)
 	}
 	for _, source := range sources {
@@ -47,7 +52,7 @@ func sortInto(ctx context.Context, dir string, found []similarity.Assignment, co
 		}
 		place := linkFile
 		if copies {
-			place = copyFile
+			place = atomicfile.Copy
 		}
 		if err := place(item.Path, to); err != nil {
 			return err
@@ -65,16 +70,4 @@ func linkFile(from, to string) error {
 		return fmt.Errorf("%w; where links cannot be made, add --copy", err)
 	}
 	return nil
-}
-
-func copyFile(from, to string) error {
-	f, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	return atomicfile.Write(to, func(w io.Writer) error {
-		_, err := io.Copy(w, f)
-		return err
-	})
 }

@@ -119,8 +119,17 @@ func (a *app) train(cmd *cobra.Command, f *trainFlags) (err error) {
 	if f.out == "" && within(out, d.Path) {
 		return usagef("the run folder %s would lie inside the data set; name another with --out", out)
 	}
-	if err := cmp.Or(checkOutside(out, d.Path), a.checkRunFree(out, f.runner.resume)); err != nil {
+	if err := checkOutside(out, d.Path); err != nil {
 		return err
+	}
+	config, err := resolvedConfig(cmd)
+	if err != nil {
+		return err
+	}
+	if exists(out) { // refuse it before a network is downloaded
+		if _, err := a.claimRun(out, config, f.runner.resume); err != nil {
+			return err
+		}
 	}
 	if network := f.features; network != "hog" {
 		if network == "auto" {
@@ -130,15 +139,12 @@ func (a *app) train(cmd *cobra.Command, f *trainFlags) (err error) {
 			return err
 		}
 	}
-	config, err := resolvedConfig(cmd)
-	if err != nil {
-		return err
-	}
 	run, err := a.openRun(out, config, f.runner.resume)
 	if err != nil {
 		return err
 	}
 	defer func() { err = run.close(err) }()
+	opts.Resume, f.runner.resume = run.resume, run.resume
 
 	a.summariseData(d)
 	if len(opts.Classes) == 0 {

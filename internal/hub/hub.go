@@ -24,6 +24,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/download"
 )
 
@@ -158,13 +159,13 @@ func (c *Client) fetch(ctx context.Context, m Model, f File, progress func(done 
 		return err
 	}
 	defer download.Discard(partial)
-	if err := os.Rename(partial, blob); err != nil {
+	if err := atomicfile.Adopt(partial, blob); err != nil {
 		return err
 	}
 	link := filepath.Join(c.snapshot(m), f.Name)
 	_ = os.Remove(link) // one that dangles
 	if os.Symlink(filepath.Join("..", "..", "blobs", f.Checksum), link) != nil {
-		return os.Rename(blob, link)
+		return atomicfile.Rename(blob, link)
 	}
 	return nil
 }
