@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/filetree"
@@ -28,6 +29,8 @@ type WriteOptions struct {
 	Splits []*Dataset
 	// Jobs is the number of files written at once; 0 means one for each core.
 	Jobs int
+	// Progress, if set, is called as each item's turn comes, never concurrently.
+	Progress func(done, total int)
 }
 
 // A folderFormat has a label file for each picture.
@@ -66,7 +69,17 @@ func (d *Dataset) Write(ctx context.Context, dir string, opts WriteOptions) (los
 
 func (d *Dataset) writeFolder(ctx context.Context, dir string, f folderFormat, opts WriteOptions) error {
 	pictures := d.pictureNames(f.extension)
+	var (
+		mu   sync.Mutex
+		done int
+	)
 	if err := parallel.For(ctx, opts.Jobs, len(d.Items), func(_, i int) error {
+		if opts.Progress != nil {
+			mu.Lock()
+			opts.Progress(done, len(d.Items))
+			done++
+			mu.Unlock()
+		}
 		it := &d.Items[i]
 		if !f.takes(it) {
 			return nil

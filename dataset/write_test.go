@@ -177,3 +177,22 @@ func FuzzResults(f *testing.F) {
 		}
 	})
 }
+
+func TestWritingTellsOfEachItemAndLeavesNothingIfItIsStopped(t *testing.T) {
+	images := files{"a.jpg": picture, "b.jpg": picture, "c.jpg": picture}.write(t)
+	d, dir := &Dataset{}, filepath.Join(t.TempDir(), "out")
+	for _, name := range []string{"a.jpg", "b.jpg", "c.jpg"} {
+		d.Items = append(d.Items, Item{Name: name, Path: filepath.Join(images, name)})
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var told []int
+	_, err := d.Write(ctx, dir, WriteOptions{Format: "voc", Jobs: 1, Progress: func(done, total int) {
+		if told = append(told, done, total); done == 1 {
+			stop()
+		}
+	}})
+	if left, _ := os.ReadDir(filepath.Dir(dir)); !errors.Is(err, context.Canceled) || len(left) > 0 || !slices.Equal(told, []int{0, 3, 1, 3}) {
+		t.Errorf("got %v after the progress %v, and %v is left", err, told, left)
+	}
+}

@@ -131,7 +131,12 @@ func (a *app) prepareLabels(t labelTarget, d *dataset.Dataset) error {
 func (a *app) writeLabels(ctx context.Context, t labelTarget, d *dataset.Dataset, splits []*dataset.Dataset) (err error) {
 	var losses []string
 	if t.isFolder() {
-		losses, err = d.Write(ctx, t.out, dataset.WriteOptions{Format: t.format, LabelsOnly: t.labelsOnly, Splits: splits, Jobs: a.jobs})
+		meter := a.report.startMeter()
+		losses, err = d.Write(ctx, t.out, dataset.WriteOptions{
+			Format: t.format, LabelsOnly: t.labelsOnly, Splits: splits, Jobs: a.jobs,
+			Progress: func(done, total int) { meter.count("writing", done, total) },
+		})
+		meter.stop()
 	} else {
 		err = a.writeOut(t.out, func(w io.Writer) (err error) {
 			losses, err = d.WriteCOCO(w)

@@ -188,7 +188,7 @@ func (a *app) writeCategories(ctx context.Context, f *discoverFlags, sheet strin
 	}
 	// If either fails neither appears, so that the command can be repeated.
 	return atomicfile.WriteFolder(f.sortInto, func(staged string) error {
-		if err := sortInto(ctx, staged, found, f.copies); err != nil {
+		if err := a.sortInto(ctx, staged, found, f.copies); err != nil {
 			return err
 		}
 		return draw()

@@ -33,7 +33,7 @@ func checkSortFolder(dir string, sources []string) error {
 }
 
 // sortInto gives each category a folder of links to its items, or of copies.
-func sortInto(ctx context.Context, dir string, found []similarity.Assignment, copies bool) error {
+func (a *app) sortInto(ctx context.Context, dir string, found []similarity.Assignment, copies bool) error {
 	for _, item := range found {
 		if _, err := os.Stat(item.Path); err != nil {
 			return fmt.Errorf("only files that are there can be sorted into folders, and no rows of an array or parts of a clip: %w", err)
@@ -41,7 +41,10 @@ func sortInto(ctx context.Context, dir string, found []similarity.Assignment, co
 	}
 	var folderNames, fileNames filetree.Names
 	folders := map[string]string{}
-	for _, item := range found {
+	meter := a.report.startMeter()
+	defer meter.stop()
+	for i, item := range found {
+		meter.count("sorting", i, len(found))
 		if folders[item.Category] == "" {
 			folders[item.Category] = folderNames.Claim(item.Category)
 		}
