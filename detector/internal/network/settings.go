@@ -55,7 +55,7 @@ var tuning = settings{
 // training photos of VOC2007 and COCO, in which some of the classes were taken from 1 to 10 boxes.
 func UsualMatching() Matching {
 	return Matching{
-		Sharpness: 12, Bonus: 0.45, Lent: 0.3,
+		Sharpness: 12, Bonus: 0.45, Lent: 0.5,
 		Trained: Curve{Cosine: 3, Share: 1.7, Background: -6.5, Objectness: 1.6, Support: 0.14, Intercept: 1},
 		Added: Curve{
 			Cosine: 5.5, Share: 2.4, Background: -8.8, Objectness: 1.12, Support: 0.13,

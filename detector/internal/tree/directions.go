@@ -21,9 +21,9 @@ type directions struct {
 	wholeReliability []float64
 }
 
-func newDirections(summaries []Summary) directions {
+func newDirections(summaries []Summary, dimensions float64) directions {
 	n := len(summaries)
-	d := directions{Directions: hierprior.Directions{Dimensions: tuning.dimensions, Cosines: make([][]float64, n), Reliability: make([]float64, n)}}
+	d := directions{Directions: hierprior.Directions{Dimensions: dimensions, Cosines: make([][]float64, n), Reliability: make([]float64, n)}}
 
 	// A class with few boxes is taken to be as distinct as the others usually are.
 	noiseToSignal := []float64{}

@@ -24,7 +24,7 @@ type Options struct {
 // Learn returns the most probable tree. It takes turns at sampling trees, and at moving the
 // distribution of rho and the concentration to where the best tree so far is likeliest.
 func Learn(ctx context.Context, summaries []Summary, o Options) (_ hierprior.Tree, err error) {
-	p := newPrior(summaries, hierprior.Singletons(len(summaries)), leastShared(o.SharedViews))
+	p := newPrior(summaries, hierprior.Singletons(len(summaries)), formed(o.SharedViews))
 	evidence := p.evidence
 	if o.SharedViews {
 		penalty := crowding(o.Boxes)
@@ -39,11 +39,11 @@ func Learn(ctx context.Context, summaries []Summary, o Options) (_ hierprior.Tre
 	return p.Groups, nil
 }
 
-func leastShared(sharedViews bool) float64 {
+func formed(sharedViews bool) span {
 	if sharedViews {
-		return tuning.leastForViews
+		return tuning.close
 	}
-	return tuning.leastShared
+	return tuning.broad
 }
 
 // crowding returns the evidence, in nats, that a group needs for holding more than one

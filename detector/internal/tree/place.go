@@ -24,7 +24,7 @@ type Placement struct {
 
 // Place weighs the groups of the known classes for a new one. sharedViews is as in [Options].
 func Place(known []Summary, groups hierprior.Tree, class Summary, sharedViews bool) Placement {
-	p := newPrior(append(slices.Clone(known), class), groups, leastShared(sharedViews))
+	p := newPrior(append(slices.Clone(known), class), groups, formed(sharedViews))
 	p.fit()
 	at := Placement{prior: p, length: math.Sqrt(linear.SquaredLength(class.Mean))}
 	for _, classes := range groups.Groups() {

@@ -24,7 +24,7 @@ type Prior struct {
 
 // Measure returns the prior that some groups have. One whose classes are not alike shares next to nothing.
 func Measure(summaries []Summary, groups hierprior.Tree) *Prior {
-	p := newPrior(summaries, groups, 0)
+	p := newPrior(summaries, groups, tuning.measured)
 	p.fit()
 	p.Global = p.common(groups)
 	for _, classes := range groups.Groups() {
@@ -36,12 +36,12 @@ func Measure(summaries []Summary, groups hierprior.Tree) *Prior {
 	return p
 }
 
-// newPrior starts with every rho from least on as likely as another.
-func newPrior(summaries []Summary, groups hierprior.Tree, least float64) *Prior {
-	n := 1 + int(math.Round((tuning.mostShared-least)/tuning.sharedStep))
+// newPrior starts with every rho in a span as likely as another.
+func newPrior(summaries []Summary, groups hierprior.Tree, s span) *Prior {
+	n := 1 + int(math.Round((s.most-s.least)/tuning.sharedStep))
 	return &Prior{
-		Groups: groups, Concentration: tuning.concentration, directions: newDirections(summaries),
-		grid: floats.Span(make([]float64, n), least, tuning.mostShared), chances: slices.Repeat([]float64{1 / float64(n)}, n),
+		Groups: groups, Concentration: tuning.concentration, directions: newDirections(summaries, s.dimensions),
+		grid: floats.Span(make([]float64, n), s.least, s.most), chances: slices.Repeat([]float64{1 / float64(n)}, n),
 	}
 }
 

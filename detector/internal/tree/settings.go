@@ -1,15 +1,19 @@
 package tree
 
+// span is a range of rho, and the number of independent coordinates that a descriptor is taken to be worth there.
+type span struct{ least, most, dimensions float64 }
+
 type settings struct {
 	// concentration is the mean of the prior on the Chinese restaurant's.
 	concentration float64
 	// rounds of learning, each with so many sweeps of the sampler.
 	rounds, sweeps int
-	// dimensions is the number of independent coordinates that a descriptor is worth.
-	dimensions float64
-	// rho goes in steps of sharedStep up to mostShared. A group is formed for leastShared or more,
-	// and for leastForViews if its classes are to be found by the same templates.
-	sharedStep, mostShared, leastShared, leastForViews float64
+	// A tree is measured with rho anywhere in measured. Groups that are to share templates are formed as
+	// close ones. Any others are formed as broad ones, which give a rare class more lenders, and keep a
+	// close pair from leaving its kin.
+	measured, close, broad span
+	// sharedStep is that of the grid of rho.
+	sharedStep float64
 	// A few classes say little about the variances. So the distribution of rho counts imaginedGroups
 	// more, spread evenly, and G counts imaginedPairs of classes that have usualGlobal.
 	imaginedGroups, imaginedPairs, usualGlobal, leastGlobal float64
@@ -28,8 +32,8 @@ type settings struct {
 }
 
 var tuning = settings{
-	concentration: 1, rounds: 4, sweeps: 15, dimensions: 40,
-	sharedStep: 0.1, mostShared: 0.9, leastShared: 0.2, leastForViews: 0.7,
+	concentration: 1, rounds: 4, sweeps: 15,
+	measured: span{0, 0.9, 40}, close: span{0.7, 0.9, 40}, broad: span{0.1, 0.2, 80}, sharedStep: 0.1,
 	imaginedGroups: 3, imaginedPairs: 1, usualGlobal: 0.15, leastGlobal: 0.01,
 	boxesForSpread: 4, leastReliability: 0.02,
 	mostCommon: 0.8, commonDoubt: 6, fewBoxes: 60, plentyOfBoxes: 180, crowdingNats: 10, affordableGroups: 24,
