@@ -36,7 +36,7 @@ func (p *Problem) variances() []float64 {
 	n := p.terms()
 	variances := make([]float64, n.class(len(p.Set.Classes)))
 	variances[globalTerm] = tuning.variance * p.globalShare()
-	rest := tuning.variance - variances[globalTerm]
+	rest := tuning.variance * (1 - p.Prior.Global)
 	for c, g := range p.Prior.Groups {
 		variances[n.group(g)], variances[n.class(c)] = rest*p.Prior.Shared[g], rest*(1-p.Prior.Shared[g])
 	}
