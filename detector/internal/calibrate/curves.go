@@ -57,12 +57,12 @@ func Curves(set *photos.Set, viewBoxes []int, m *classifier.Model, s Scores) (*c
 	prior, precisions := slices.Repeat([]float64{0}, n), slices.Repeat([]float64{tuning.viewPrecision}, n)
 	prior[slopeBase], prior[interceptBase], prior[trust] = UsualSlope, tuning.usualIntercept, stage.Layout.Trust
 	copy(precisions, slices.Repeat([]float64{tuning.sharedPrecision}, firstView))
-	if stage.Layout.Fragments > 0 { // its weight follows the views' own terms
-		prior, precisions = append(prior, stage.Layout.Fragments), append(precisions, tuning.sharedPrecision)
+	if stage.Layout.Soft > 0 { // its weight follows the views' own terms
+		prior, precisions = append(prior, stage.Layout.Soft), append(precisions, tuning.sharedPrecision)
 	}
 	apply := func(p []float64) {
 		if len(p) > n {
-			stage.Fragments = p[n]
+			stage.Soft = p[n]
 		}
 		stage.Trust, stage.Support = p[trust], p[support]
 		for v, view := range m.Views {

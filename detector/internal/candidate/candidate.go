@@ -73,9 +73,9 @@ type Layout struct {
 	Separate bool
 	// Trust is the weight in the log-odds that the proposer's own are expected to deserve.
 	Trust float64
-	// Fragments, if positive, says that the proposer finds parts of objects too. A box inside a
-	// stronger one is then never dropped for that, but loses about so much of [suppress]'s penalty.
-	Fragments float64
+	// Soft, if positive, asks for soft suppression: a box gives way only to one that is nearly the same, and
+	// is weakened by any other that it overlaps. It is the weight that [suppress]'s penalty is expected to deserve.
+	Soft float64
 }
 
 // Weights returns the presence weights of a stage and an unreflected view, which a

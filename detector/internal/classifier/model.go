@@ -50,8 +50,8 @@ type Stage struct {
 	// Trust and Support weigh, in the log-odds of the last stage, the score of the step
 	// before it and the support of the candidates that an object suppresses.
 	Trust, Support float64
-	// Fragments weighs the penalty for lying inside a stronger box.
-	Fragments float64
+	// Soft weighs the penalty for overlapping a stronger box.
+	Soft float64
 	// Groups and Views run parallel to the model's. A reflected view's entry is empty.
 	Groups []GroupWeights
 	Views  []ViewWeights

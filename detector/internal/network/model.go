@@ -77,7 +77,7 @@ func (m *Model) Layouts() []candidate.Layout {
 	if m.Crop.Side > 0 {
 		n += m.Crop.Cells()
 	}
-	return []candidate.Layout{{Len: n, Common: n, Blocks: n / blockLen, BlockLen: blockLen, Cost: tuning.cost, Separate: true, Trust: tuning.trust, Fragments: tuning.fragments}}
+	return []candidate.Layout{{Len: n, Common: n, Blocks: n / blockLen, BlockLen: blockLen, Cost: tuning.cost, Separate: true, Trust: tuning.trust, Soft: tuning.soft}}
 }
 
 // Clone returns a model whose templates can be changed without changing m.

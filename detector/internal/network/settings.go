@@ -37,8 +37,8 @@ type settings struct {
 	// the trained one are then lowered by sameDiscount times the excess.
 	sameCosine, sameDiscount float64
 
-	// cost, trust and fragments are those of the features' layout.
-	cost, trust, fragments float64
+	// cost, trust and soft are those of the features' layout.
+	cost, trust, soft float64
 }
 
 // Those that a stored model was not given must stay as they are, or its answers would change.
@@ -48,7 +48,7 @@ var tuning = settings{
 	shrinkage: 0.5, backgroundClasses: 2, pairsPerBox: 2, classesPerBox: 6,
 	usualObjectness: -0.7, lowObjectness: -1.5, onObjectIoU: 0.4, mostShortfall: 4, sameCosine: 0.7, sameDiscount: 2,
 	familiarMean: 0.4, foreignMean: 0.6, mostOrigin: 0.95, imaginedBoxes: 10,
-	cost: 0.007, trust: 0.6, fragments: 0.7,
+	cost: 0.007, trust: 0.6, soft: 6,
 }
 
 // UsualMatching returns that of a new model. Its Added is a logistic regression over episodes on

@@ -35,7 +35,7 @@ func (w writer) classifier(m *classifier.Model, prefix string) *wireClassifier {
 		Stages: wire.Each(m.Stages, func(s classifier.Stage) wireStage {
 			return wireStage{s.Trust, s.Support, wire.Each(s.Views, func(v classifier.ViewWeights) wireCurve {
 				return wireCurve{v.Floor, v.Slope, v.Intercept, v.Unweighted}
-			}), s.Fragments}
+			}), s.Soft}
 		}),
 	}
 }
@@ -51,7 +51,7 @@ func (r reader) classifier(s *wireClassifier, prefix string, p candidate.Propose
 	}
 	for k, stage := range s.Stages {
 		m.Stages = append(m.Stages, classifier.Stage{
-			Layout: layouts[k], Trust: stage.Trust, Support: stage.Support, Fragments: stage.Fragments, Groups: make([]classifier.GroupWeights, len(m.Groups)),
+			Layout: layouts[k], Trust: stage.Trust, Support: stage.Support, Soft: stage.Soft, Groups: make([]classifier.GroupWeights, len(m.Groups)),
 			Views: wire.Each(stage.Views, func(v wireCurve) classifier.ViewWeights {
 				return classifier.ViewWeights{Floor: v.Floor, Slope: v.Slope, Intercept: v.Intercept, Unweighted: v.Unweighted}
 			}),

@@ -43,10 +43,10 @@ type wireGroup struct {
 }
 
 type wireStage struct {
-	Trust     float64     `json:"Trust"`
-	Support   float64     `json:"Support"`
-	Views     []wireCurve `json:"Views"`
-	Fragments float64     `json:"Fragments"`
+	Trust   float64     `json:"Trust"`
+	Support float64     `json:"Support"`
+	Views   []wireCurve `json:"Views"`
+	Soft    float64     `json:"Soft"`
 }
 
 type wireCurve struct {

@@ -7,10 +7,10 @@ type settings struct {
 	// rivalIoU is the overlap above which boxes of two groups claim the same object.
 	rivalIoU float64
 	// voteIoU is the overlap above which a suppressed box has a say in the position and the score.
+	// Soft suppression removes no other.
 	voteIoU float64
-	// insideLoss is the share of its odds that a box loses for lying wholly inside a stronger one
-	// of its class, at a weight of 1. A box partly inside loses by the square of that part.
-	insideLoss float64
+	// The penalty of soft suppression is the squared IoU, and insideWeight more for a box wholly inside the other.
+	insideWeight float64
 	// contextFloor is the least score that context is given the chance to raise.
 	contextFloor float64
 
@@ -28,7 +28,7 @@ type settings struct {
 }
 
 var tuning = settings{
-	rivalIoU: 0.6, voteIoU: 0.6, insideLoss: 0.9, contextFloor: 1e-4,
+	rivalIoU: 0.6, voteIoU: 0.6, insideWeight: 0.15, contextFloor: 1e-4,
 	samePlaceIoU: 0.4, slips: 50,
 	iouQuantile: 0.95, iou: bounds{0.3, 0.55},
 	coverQuantile: 0.85, coverSlack: 0.1, cover: bounds{0.6, 1},

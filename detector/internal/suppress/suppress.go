@@ -38,8 +38,9 @@ type claim struct {
 	weight       float64
 	// support is the logarithm of 1 + the sum of sqrt(odds of a voter / own odds).
 	support float64
-	// inside is the largest share of its box that lies in a stronger one, and penalty the logarithm of what that leaves of its odds.
-	inside, penalty float64
+	// Under soft suppression, iou is its largest with a stronger box, and inside the largest share of it that
+	// lies in one. penalty is what those add to its log-odds, at a weight of 1.
+	iou, inside, penalty float64
 }
 
 func (c *claim) vote(box imaging.Box, odds float64) {
@@ -145,8 +146,8 @@ next:
 				}
 				continue next
 			}
-			if stage.Layout.Fragments > 0 && k.class == c.class {
-				c.inside = max(c.inside, k.Box.Intersect(c.Box).Area()/c.Box.Area())
+			if stage.Layout.Soft > 0 && k.class == c.class {
+				c.iou, c.inside = max(c.iou, k.Box.IoU(c.Box)), max(c.inside, k.Box.Intersect(c.Box).Area()/c.Box.Area())
 			}
 		}
 		c.vote(c.Box, c.odds)
@@ -154,10 +155,10 @@ next:
 	}
 	for i := range d.kept {
 		k := &d.kept[i]
-		k.support, k.penalty = math.Log1p(k.support), math.Log1p(-tuning.insideLoss*k.inside*k.inside)
-		shift := stage.Support*k.support + stage.Fragments*k.penalty
+		k.support, k.penalty = math.Log1p(k.support), -k.iou*k.iou-tuning.insideWeight*math.Pow(k.inside, 4)
+		shift := stage.Support*k.support + stage.Soft*k.penalty
 		if k.unweighted {
-			shift = stage.Layout.Fragments * k.penalty
+			shift = stage.Layout.Soft * k.penalty
 		}
 		k.odds *= math.Exp(min(shift, 30))
 	}
@@ -168,7 +169,10 @@ func likelierFirst(a, b claim) int { return cmp.Compare(b.odds, a.odds) }
 
 func collide(m *classifier.Model, group int, a, b imaging.Box) bool {
 	g, both := &m.Groups[group], a.Intersect(b).Area()
-	return both > g.MaxIoU*(a.Area()+b.Area()-both) || m.Stages[0].Layout.Fragments == 0 && both > g.MaxCover*min(a.Area(), b.Area())
+	if m.Stages[0].Layout.Soft > 0 {
+		return both > tuning.voteIoU*(a.Area()+b.Area()-both)
+	}
+	return both > g.MaxIoU*(a.Area()+b.Area()-both) || both > g.MaxCover*min(a.Area(), b.Area())
 }
 
 // rivalOdds sums the odds of the other groups that claim c's object.
@@ -190,7 +194,7 @@ func (d *Suppressor) claimed(m *classifier.Model, c *claim, class int) bool {
 }
 
 // Survivor is a candidate that suppression leaves, with the support of those that it removed, and its
-// penalty for lying inside a stronger one.
+// penalty for overlapping a stronger one.
 type Survivor struct {
 	*classifier.Scored
 	Support, Penalty float64

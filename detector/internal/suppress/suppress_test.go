@@ -78,11 +78,11 @@ func TestLimitsFollowTheLabels(t *testing.T) {
 func TestAFragmentIsKeptButWeakened(t *testing.T) {
 	m := &classifier.Model{
 		Groups: []classifier.Group{{Classes: []int{0}, MaxIoU: 0.3, MaxCover: 0.6}}, Views: candidate.Views{{}},
-		Stages: []classifier.Stage{{Layout: candidate.Layout{Fragments: 3}, Fragments: 1, Views: []classifier.ViewWeights{{Slope: 1}}}},
+		Stages: []classifier.Stage{{Layout: candidate.Layout{Soft: 3}, Soft: 1, Views: []classifier.ViewWeights{{Slope: 1}}}},
 	}
-	whole, part := imaging.Box{W: 10, H: 10}, imaging.Box{W: 4, H: 4}
-	got := new(Suppressor).Detect(nil, m, []classifier.Scored{{Box: part, Presence: math.Log(10)}, {Box: whole, Presence: 5}}, 0.01)
+	whole, part := imaging.Box{W: 10, H: 10}, imaging.Box{W: 5, H: 10}
+	got := new(Suppressor).Detect(nil, m, []classifier.Scored{{Box: part, Presence: 0.25 + tuning.insideWeight}, {Box: whole, Presence: 5}}, 0.01)
 	if len(got) != 2 || got[1].Box.IoU(part) < 0.999 || math.Abs(got[1].Score-0.5) > 1e-9 {
-		t.Errorf("got %v, want the odds of 10 to fall to 1", got)
+		t.Errorf("got %v, want the odds to fall to 1", got)
 	}
 }
