@@ -47,10 +47,10 @@ func commonestError(a *eval.Analysis) string {
 	remedy := map[eval.ErrorKind]string{
 		eval.WrongPlace:   "Check that the boxes are drawn tightly, and in the same way, in the training and the test images.",
 		eval.WrongSibling: "Label more examples of the classes that look alike, or merge them with --rename.",
-		eval.WrongClass:   "Look in the gallery for wrong labels, then label more examples of the classes involved.",
+		eval.WrongClass:   "Look under “Mistakes” for wrong labels, then label more examples of the classes involved.",
 		eval.Duplicate:    "Look for objects that overlap but share one label; otherwise suppress overlapping detections more strongly.",
 		eval.Background:   "Train with more images that show such backgrounds, with every object in them labelled.",
-		eval.Miss:         "Look at the gallery of misses, and label more objects like those.",
+		eval.Miss:         "Look at the misses under “Mistakes”, and label more objects like those.",
 	}[kind]
 	if kind == eval.Miss {
 		unseen := 0
@@ -68,7 +68,7 @@ func missingLabels(a *eval.Analysis) string {
 	if a.Errors[eval.Background] == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Check the %s on no label, under “Worst mistakes”. Confident ones are often real objects that nobody labelled, which lowers the AP unfairly.",
+	return fmt.Sprintf("Check the %s on no label, under “Mistakes”. Confident ones are often real objects that nobody labelled, which lowers the AP unfairly.",
 		textfile.Count(a.Errors[eval.Background], "false alarm"))
 }
 

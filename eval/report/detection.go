@@ -128,8 +128,8 @@ func (e *Evaluation) WriteJSON(w io.Writer) error {
 	}{e.Metrics})
 }
 
-// Write analyses the runs, and saves into dir report.html, its plots, metrics.json, metrics.csv
-// and predictions.json, which for later runs is predictions-2.json and so on.
+// Write analyses the runs, and saves into dir report.html, its plots and photos, metrics.json, metrics.csv,
+// mistakes.csv and predictions.json, which for later runs is predictions-2.json and so on.
 func (e *Evaluation) Write(ctx context.Context, dir string) error {
 	return atomicfile.WriteFolder(dir, func(staged string) error { return e.write(ctx, staged) })
 }
@@ -148,11 +148,11 @@ func (e *Evaluation) write(ctx context.Context, dir string) error {
 	if err := errors.Join(webpage.SaveWith(filepath.Join(dir, "metrics.json"), e.WriteJSON), webpage.SaveWith(filepath.Join(dir, "metrics.csv"), e.spreadsheet().WriteCSV)); err != nil {
 		return err
 	}
-	page, err := e.page(ctx)
+	mistakes, err := e.writeMistakes(ctx, dir)
 	if err != nil {
 		return err
 	}
-	return page.Write(dir)
+	return e.page(mistakes).Write(dir)
 }
 
 // numbered returns the name of a run's own file.

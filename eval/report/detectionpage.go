@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -26,7 +25,7 @@ func (e *Evaluation) of(title string, run int) string {
 	return title + ": " + e.runs[run].Name
 }
 
-func (e *Evaluation) page(ctx context.Context) (*webpage.Page, error) {
+func (e *Evaluation) page(mistakes webpage.Block) *webpage.Page {
 	d, m, last := e.set, e.subject(), len(e.runs)-1
 	boxes := 0
 	for _, c := range m.Classes {
@@ -55,14 +54,14 @@ func (e *Evaluation) page(ctx context.Context) (*webpage.Page, error) {
 			Text: "Counted at each run's threshold, at IoU 0.5. Wrong place: near a box of its class (IoU 0.1 to 0.5). Wrong sibling: on a box of " +
 				"another class of its group in the tree. Wrong class: on any other box. Duplicate: on a box already found. Background: on no box. Miss: a box not found.",
 		},
+		{
+			Title: "Mistakes", Blocks: []webpage.Block{mistakes},
+			Text: "Click one to see its whole photo. Yellow is a labelled box, green a right detection and red a false alarm. " +
+				"A confident false alarm that shows a real object means that a label is missing, wrong or loose.",
+		},
 	}
 	for run := range slices.Backward(e.runs) {
-		galleries, err := e.galleries(ctx, run)
-		if err != nil {
-			return nil, err
-		}
 		p.Sections = append(p.Sections,
-			webpage.Section{Title: e.of("Worst mistakes", run), Text: "Red is a detection, and yellow a labelled box.", Blocks: galleries, Folded: run != last},
 			webpage.Section{Title: e.of("Confusion", run), Blocks: append(e.confusedPairs(run), e.confusion(run)), Folded: run != last})
 		if len(e.runs[run].Groups) > 0 {
 			p.Sections = append(p.Sections, webpage.Section{
@@ -71,7 +70,7 @@ func (e *Evaluation) page(ctx context.Context) (*webpage.Page, error) {
 			})
 		}
 	}
-	return p, nil
+	return p
 }
 
 func part(split string) string {

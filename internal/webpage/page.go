@@ -1,8 +1,8 @@
 // Package webpage writes one web page that needs no network,
 // with its plots beside it as SVG and PNG.
 //
-// A [Page] is sections of blocks: [Figures], a [List], a [Table], [Plots], a [Matrix] or a
-// [Gallery]. Every string is shown as text, whatever markup it holds.
+// A [Page] is sections of blocks: [Figures], a [List], a [Table], [Plots], a [Matrix], a
+// [Gallery] or one [Widget]. Every string is shown as text, whatever markup it holds.
 package webpage
 
 import (
