@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/detectjson"
 )
 
 // boxList is a flag that takes a box each time that it is given.
@@ -24,18 +22,9 @@ func (l *boxList) String() string {
 }
 
 func (l *boxList) Set(text string) error {
-	const farthest = 1e9
-	malformed, fields := errors.New("a box is four numbers, x,y,width,height, of which the last two are positive"), strings.Split(text, ",")
-	var n [4]float64
-	if len(fields) != len(n) {
-		return malformed
+	box, err := detectjson.ParseBox(text)
+	if err == nil {
+		*l = append(*l, box)
 	}
-	for i, field := range fields {
-		var err error
-		if n[i], err = strconv.ParseFloat(strings.TrimSpace(field), 64); err != nil || !(math.Abs(n[i]) <= farthest) || i >= 2 && n[i] <= 0 {
-			return malformed
-		}
-	}
-	*l = append(*l, imaging.Box{X: n[0], Y: n[1], W: n[2], H: n[3]})
-	return nil
+	return err
 }

@@ -47,6 +47,7 @@ type app struct {
 	seed        uint64
 	jobs        int
 	force, json bool
+	attached    bool
 
 	started bool                      // the command line was understood
 	locks   map[string]*lockfile.Lock // by the file that each guards; see hold
@@ -121,6 +122,9 @@ func (a *app) command() *cobra.Command {
 			if a.jobs < 0 {
 				return usagef("--jobs cannot be negative")
 			}
+			if a.attached {
+				cmd.SetContext(untilInputEnds(cmd.Context(), cmd.InOrStdin()))
+			}
 			a.started = true
 			return nil
 		},
@@ -138,11 +142,22 @@ func (a *app) command() *cobra.Command {
 	flags.BoolVar(&a.force, "force", false, "replace existing output")
 	flags.BoolVar(&a.report.quiet, "quiet", false, "print no progress; warnings and errors remain")
 	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
+	flags.BoolVar(&a.attached, "attached", false, "stop when standard input ends, as it does when the calling program dies")
+	flags.Lookup("attached").Hidden = true
 	for _, command := range commands {
 		root.AddCommand(command(a))
 	}
 	completeHelp(root)
 	return root
+}
+
+func untilInputEnds(ctx context.Context, input io.Reader) context.Context {
+	ctx, stop := context.WithCancel(ctx)
+	go func() {
+		_, _ = io.Copy(io.Discard, input) // a failure is an end too
+		stop()
+	}()
+	return ctx
 }
 
 func noArguments(_ *cobra.Command, args []string) error {

@@ -32,13 +32,13 @@ type detectFlags struct {
 	exact, labelsOnly        bool
 	names                    string
 	classes, classThresholds []string
-	drawParts                bool
+	drawParts, stdin         bool
 }
 
 func (a *app) detectCommand() *cobra.Command {
 	f := detectFlags{format: newOneOf("jsonl", "coco", "coco-dataset", "yolo", "voc")}
 	cmd := &cobra.Command{
-		Use:   "detect [--model M] (IMAGE|DIR|VIDEO... | --dataset D)",
+		Use:   "detect [--model M] (IMAGE|DIR|VIDEO... | --dataset D | --stdin)",
 		Short: "Find objects in pictures and video",
 		Long: "Find objects in pictures, and print a line of JSON for each picture.\n" +
 			"Boxes are [x, y, width, height] in pixels from 0; scores run from 0 to 1.\n" +
@@ -46,6 +46,9 @@ func (a *app) detectCommand() *cobra.Command {
 		Example: "  hdet detect photo.jpg --draw drawn\n  hdet detect --model run --dataset photos --format coco --out results.json\n" +
 			"  hdet detect --model run street.mp4 --draw drawn --out street.jsonl",
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.stdin {
+				return a.detectLines(cmd, &f, args)
+			}
 			if len(args) > 0 && cmd.Flags().Changed("dataset") {
 				return usagef("give pictures or --dataset, not both")
 			}
@@ -70,6 +73,7 @@ func (a *app) detectCommand() *cobra.Command {
 	flags.StringVar(&f.names, "names", "", namesUsage)
 	flags.BoolVar(&f.drawParts, "draw-parts", false, "with --draw, also show each detection's parts")
 	flags.StringVar(&f.draw, "draw", "", "also write each picture or video, with its boxes, into `DIR`")
+	flags.BoolVar(&f.stdin, "stdin", false, "read a picture's path from each line of standard input, and answer it at once")
 	flags.BoolVar(&f.exact, "exact", false, exactUsage)
 	f.network.register(flags)
 	f.runner.registerWithFolder(flags)

@@ -15,6 +15,7 @@ import (
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/imaging/video"
 	"github.com/hierdet/hdet/internal/atomicfile"
+	"github.com/hierdet/hdet/internal/detectjson"
 	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
@@ -22,7 +23,7 @@ import (
 
 // frameJSON is a picture's line with its place in a video.
 type frameJSON struct {
-	pictureJSON
+	detectjson.Picture
 	Frame   int      `json:"frame"`
 	Seconds *float64 `json:"seconds,omitempty"`
 }
@@ -133,7 +134,7 @@ func (s *screening) scan(ctx context.Context) error {
 // emit writes a frame's line, and draws it.
 func (s *screening) emit(m *imaging.Image, found []detector.Detection) error {
 	s.objects += len(found)
-	line := frameJSON{pictureJSON: pictureLine(video.Name(s.source), scanned{Width: m.Width, Height: m.Height, Found: found}, s.numbers), Frame: s.frames}
+	line := frameJSON{Picture: pictureLine(video.Name(s.source), scanned{Width: m.Width, Height: m.Height, Found: found}, s.numbers), Frame: s.frames}
 	if s.reader.FPS > 0 {
 		line.Seconds = new(math.Round(1000*float64(s.frames)/s.reader.FPS) / 1000)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/detector"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/detectjson"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -15,29 +16,6 @@ import (
 type resultWriter interface {
 	add(it *dataset.Item, s scanned) error
 	finish() error
-}
-
-// boxJSON returns [x, y, w, h] to a hundredth of a pixel. It rounds the edges, so
-// that a box within a picture stays within it.
-func boxJSON(b imaging.Box) [4]float64 {
-	x0, y0, x1, y1 := math.Round(100*b.X), math.Round(100*b.Y), math.Round(100*(b.X+b.W)), math.Round(100*(b.Y+b.H))
-	return [4]float64{x0 / 100, y0 / 100, (x1 - x0) / 100, (y1 - y0) / 100}
-}
-
-type pictureJSON struct {
-	Image      string          `json:"image"`
-	Width      int             `json:"width"`
-	Height     int             `json:"height"`
-	Detections []detectionJSON `json:"detections"`
-	Error      string          `json:"error,omitempty"`
-}
-
-type detectionJSON struct {
-	Class  string       `json:"class"`
-	Score  float64      `json:"score"`
-	Box    [4]float64   `json:"box"`
-	Parts  [][4]float64 `json:"parts,omitempty"`
-	Number int          `json:"class_id"`
 }
 
 // lineWriter writes a line of JSON for each picture.
@@ -50,15 +28,8 @@ func (l lineWriter) add(it *dataset.Item, s scanned) error {
 	return writeJSON(l.w, pictureLine(it.Path, s, l.numbers))
 }
 
-func pictureLine(path string, s scanned, numbers map[string]int) pictureJSON {
-	line := pictureJSON{Image: path, Width: s.Width, Height: s.Height, Detections: make([]detectionJSON, len(s.Found)), Error: s.Failure}
-	for i, d := range s.Found {
-		line.Detections[i] = detectionJSON{Class: d.Class, Score: d.Score, Box: boxJSON(d.Box), Number: numbers[d.Class]}
-		for _, part := range d.Parts {
-			line.Detections[i].Parts = append(line.Detections[i].Parts, boxJSON(part))
-		}
-	}
-	return line
+func pictureLine(path string, s scanned, numbers map[string]int) detectjson.Picture {
+	return detectjson.Picture{Image: path, Width: s.Width, Height: s.Height, Detections: detectjson.Detections(s.Found, numbers), Error: s.Failure}
 }
 
 func (lineWriter) finish() error { return nil }
@@ -105,7 +76,7 @@ func (c *cocoWriter) add(it *dataset.Item, s scanned) error {
 			text.WriteString("[\n")
 		}
 		c.written = true
-		if err := writeJSON(&text, cocoResult{it.ID, id, boxJSON(d.Box), d.Score, it.Name, d.Class}); err != nil {
+		if err := writeJSON(&text, cocoResult{it.ID, id, detectjson.Box(d.Box), d.Score, it.Name, d.Class}); err != nil {
 			return err
 		}
 		text.Truncate(text.Len() - len("\n"))
@@ -138,7 +109,7 @@ func (c *labelCollector) add(it *dataset.Item, s scanned) error {
 	item, found := *it, plainDetections(s.Found)
 	item.Width, item.Height = s.Width, s.Height
 	for i, d := range found {
-		b := boxJSON(d.Box)
+		b := detectjson.Box(d.Box)
 		if c.wholePixels {
 			x, y := math.Round(b[0]), math.Round(b[1])
 			b = [4]float64{x, y, math.Round(b[0]+b[2]) - x, math.Round(b[1]+b[3]) - y}

@@ -8,11 +8,12 @@ import (
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/detector"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/detectjson"
 )
 
 func TestBoxJSONRoundsEdges(t *testing.T) {
 	// Rounding x and w apart would put the right edge at 100.01.
-	if got, want := boxJSON(imaging.Box{X: 0.125, Y: 2, W: 99.875, H: 3.333}), [4]float64{0.13, 2, 99.87, 3.33}; got != want {
+	if got, want := detectjson.Box(imaging.Box{X: 0.125, Y: 2, W: 99.875, H: 3.333}), [4]float64{0.13, 2, 99.87, 3.33}; got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/detectjson"
 )
 
 // The shapes set is COCO with ids of its own: scene i is the image 100+i. Every
@@ -115,13 +116,13 @@ func sharedRun(dir string) func(*testscript.TestScript, []string) {
 // checkFound expects the best two detections in each picture to be its two shapes.
 func checkFound(ts *testscript.TestScript, _ []string) {
 	for line := range strings.SplitSeq(strings.TrimSpace(ts.ReadFile("stdout")), "\n") {
-		var p pictureJSON
+		var p detectjson.Picture
 		ts.Check(json.Unmarshal([]byte(line), &p))
 		var scene int
 		_, err := fmt.Sscanf(filepath.Base(p.Image), "scene%d.png", &scene)
 		ts.Check(err)
 		for _, s := range sceneShapes(scene) {
-			if !slices.ContainsFunc(p.Detections[:min(2, len(p.Detections))], func(d detectionJSON) bool {
+			if !slices.ContainsFunc(p.Detections[:min(2, len(p.Detections))], func(d detectjson.Detection) bool {
 				box := imaging.Box{X: d.Box[0], Y: d.Box[1], W: d.Box[2], H: d.Box[3]}
 				return d.Class == s.class && d.Score > 0 && d.Score <= 1 && box.IoU(s.box) > 0.7
 			}) {

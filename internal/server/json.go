@@ -23,6 +23,9 @@ func Fail(w http.ResponseWriter, err error) {
 	if known, ok := errors.AsType[statusError](err); ok {
 		status = known.status
 	}
+	if status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
 	reply(w, status, struct {
 		Error string `json:"error"`
 	}{err.Error()})
@@ -47,9 +50,16 @@ func JSON[T any](answer func(*http.Request) (T, error)) http.HandlerFunc {
 }
 
 // Body reads a request's JSON.
-func Body[T any](r *http.Request) (value T, _ error) {
+func Body[T any](r *http.Request) (T, error) {
 	decoder := json.NewDecoder(r.Body)
 	decoder.DisallowUnknownFields()
+	return decode[T](decoder)
+}
+
+// ForeignBody is [Body] for another program's requests, which hold more fields than hdet knows.
+func ForeignBody[T any](r *http.Request) (T, error) { return decode[T](json.NewDecoder(r.Body)) }
+
+func decode[T any](decoder *json.Decoder) (value T, _ error) {
 	err := decoder.Decode(&value)
 	if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return value, Errorf(http.StatusRequestEntityTooLarge, "the request is larger than %d bytes", large.Limit)

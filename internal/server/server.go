@@ -25,8 +25,8 @@ import (
 type Options struct {
 	// Address is HOST:PORT. Port 0 takes any that is free.
 	Address string
-	// Token, if set, must come with each request: as a bearer token, or as ?token= in the first
-	// address that a browser opens.
+	// Token, if set, must come with each request: as a bearer token, as a password, or as ?token= in
+	// the first address that a browser opens.
 	Token string
 	// MaxBody is the most bytes in a request's body.
 	MaxBody int64
@@ -60,16 +60,20 @@ func Listen(o Options) (*Server, error) {
 // Close is for a server that will not be served.
 func (s *Server) Close() error { return s.listener.Close() }
 
+// Origin returns the address for a program on this machine, without a path.
+func (s *Server) Origin() string {
+	if s.address.IP == nil || s.address.IP.IsUnspecified() {
+		return "http://localhost:" + strconv.Itoa(s.address.Port)
+	}
+	return "http://" + s.address.String()
+}
+
 // URL returns the address for a browser on this machine.
 func (s *Server) URL() string {
-	u := url.URL{Scheme: "http", Host: s.address.String(), Path: "/"}
-	if s.address.IP.IsUnspecified() {
-		u.Host = net.JoinHostPort("localhost", strconv.Itoa(s.address.Port))
+	if s.options.Token == "" {
+		return s.Origin() + "/"
 	}
-	if s.options.Token != "" {
-		u.RawQuery = url.Values{"token": {s.options.Token}}.Encode()
-	}
-	return u.String()
+	return s.Origin() + "/?token=" + url.QueryEscape(s.options.Token)
 }
 
 // Serve answers requests until ctx ends, and then gives those under way some seconds to finish.
@@ -101,12 +105,12 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
 		w.Header().Set("Referrer-Policy", "same-origin")
 		switch {
-		case s.options.Token == "" && !isLoopback(r.Host):
+		case s.address.IP.IsLoopback() && !isLoopback(r.Host):
 			Fail(w, Errorf(http.StatusForbidden, "this server answers only to localhost"))
 		case isForeign(r):
 			Fail(w, Errorf(http.StatusForbidden, "this server answers no other site's pages"))
 		case !s.admits(w, r):
-			Fail(w, Errorf(http.StatusUnauthorized, "the token is missing or wrong; open the address that hdet printed"))
+			Fail(w, Errorf(http.StatusUnauthorized, "the token is missing or wrong"))
 		default:
 			next.ServeHTTP(w, r)
 		}
@@ -135,7 +139,8 @@ func (s *Server) admits(w http.ResponseWriter, r *http.Request) bool {
 		return subtle.ConstantTimeCompare([]byte(token), []byte(s.options.Token)) == 1
 	}
 	name := "hdet-" + strconv.Itoa(s.address.Port)
-	if s.options.Token == "" || right(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")) {
+	_, password, _ := r.BasicAuth()
+	if s.options.Token == "" || right(password) || right(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")) {
 		return true
 	} else if right(r.URL.Query().Get("token")) {
 		http.SetCookie(w, &http.Cookie{Name: name, Value: s.options.Token, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
