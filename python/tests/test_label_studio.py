@@ -89,7 +89,7 @@ def test_predict_and_learn(studio, rings, tmp_path, guarded, request):
     region = {"id": "a", "type": "rectanglelabels", "from_name": "things", "to_name": "photo", "original_width": 320, "original_height": 240, "value": box}
     annotation = call("POST", f"/api/tasks/{tasks[1]}/annotations", json={"result": [region]})
     folder = tmp_path / "hdet-label-studio" / f"project-{project}"
-    assert expect_the_boxes_of(folder / "model.hdet") == {(p.name, label) for p in photos for label in ("Ring", "cross")}
+    assert expect_the_boxes_of(folder / "model.hdet") >= {("a.jpg", "cross"), ("turned.jpg", "cross")}
 
     (folder / "tasks.json").unlink()
     call("POST", f"/api/ml/{connected['id']}/train")

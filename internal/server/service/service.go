@@ -169,7 +169,7 @@ func (s *Service) retrieve(r *http.Request, content []byte) (answer *similarity.
 		example := similarity.Example{Item: dataset.Example{Name: "the picture", Path: file.Name(), Class: items.Unlabelled}, Box: box}
 		answer, err = index.Search(ctx, similarity.Query{Examples: []similarity.Example{example}}, similarity.RetrieveOptions{Top: top, Jobs: w.jobs})
 		if errors.Is(err, similarity.ErrQuery) {
-			return server.Errorf(http.StatusUnprocessableEntity, "%s", strings.ReplaceAll(err.Error(), file.Name(), "the picture"))
+			return server.Errorf(http.StatusConflict, "%s", strings.ReplaceAll(err.Error(), file.Name(), "the picture"))
 		}
 		return err
 	})
