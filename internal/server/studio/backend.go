@@ -160,7 +160,7 @@ func (t *task) picture(c *config) (address string, _ error) {
 		value = t.Data["$undefined$"] // a file that was uploaded before the project had its config
 	}
 	if json.Unmarshal(value, &address) != nil || address == "" {
-		return "", server.Errorf(http.StatusUnprocessableEntity, "task %d has no picture's address under %q", t.ID, c.field)
+		return "", server.Errorf(http.StatusUnprocessableEntity, "its data has no picture's address under %q", c.field)
 	}
 	return address, nil
 }

@@ -10,7 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/detector"
+	"github.com/hierdet/hdet/detector/train"
+	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/detectjson"
 	"github.com/hierdet/hdet/internal/server"
 	"github.com/hierdet/hdet/internal/server/service"
@@ -86,9 +89,10 @@ func TestPicturesComeOnlyFromLabelStudio(t *testing.T) {
 func TestAnnotationsAreLearnedKeptAndUnlearned(t *testing.T) {
 	studio := httptest.NewServer(http.FileServer(http.Dir(stored)))
 	defer studio.Close()
-	path, folder := stored+"detector-v1.hdet", t.TempDir()
+	discs := dataset.Item{Name: "scene", Path: stored + "toy-scene.png", Objects: []dataset.Object{{Box: imaging.Centred(40, 50, 44, 44)}, {Box: imaging.Centred(100, 36, 34, 34)}}}
+	trained, folder := toy.Must(train.Train(t.Context(), &dataset.Dataset{Classes: []string{"disc"}, Items: []dataset.Item{discs}}, train.Options{})), t.TempDir()
 	s := &service.Service{
-		Model: toy.Must(service.Watch(path, func() (*detector.Model, error) { return detector.Load(path) }, nil)),
+		Model: toy.Must(service.Watch("", func() (*detector.Model, error) { return trained.Model, nil }, nil)),
 		Queue: service.NewQueue(1, 1, time.Minute), Threshold: new(0.01),
 	}
 	say := func(text string) { t.Log(text) }
