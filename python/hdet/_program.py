@@ -48,7 +48,7 @@ def failure(last_line: str, code: int) -> HdetError:
 
 def run(command: str, options: Mapping[str, Option], paths: Iterable[PathName] = ()) -> bytes:
     """Returns a command's JSON. Its progress goes to the logger "hdet", and its warnings become Python's."""
-    words = [str(PROGRAM), command, "--json", "--attached", *flags(options), "--", *map(os.fspath, paths)]
+    words = [str(PROGRAM), command, "--json", "--attached", *flags(options), "--", *(os.fspath(path) for path in paths)]
     line = ""
     with tempfile.TemporaryFile() as output:
         with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=output, stderr=subprocess.PIPE, encoding="utf-8") as process:

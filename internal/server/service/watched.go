@@ -44,7 +44,7 @@ func (w *Watched[T]) reload() error {
 func (w *Watched[T]) Get() (value *T, version string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if now, err := os.Stat(w.path); err == nil && !(os.SameFile(now, w.seen) && now.Size() == w.seen.Size() && now.ModTime().Equal(w.seen.ModTime())) {
+	if now, err := os.Stat(w.path); err == nil && (!os.SameFile(now, w.seen) || now.Size() != w.seen.Size() || !now.ModTime().Equal(w.seen.ModTime())) {
 		w.seen = now
 		w.notify(w.reload())
 	}
