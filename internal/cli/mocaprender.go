@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -56,6 +57,7 @@ func (a *app) mocapRenderCommand() *cobra.Command {
 		case gifRate*c.Seconds()*float64(size*size) > mostPixels:
 			err = usagef("a GIF of %.0f s at this size is over the limit of 1,000 megapixels; lower --size, or name a part as in FILE#0-60", c.Seconds())
 		default:
+			debug.FreeOSMemory() // or the clip's text would set the size to which the drawing's garbage may grow
 			meter := a.report.startMeter()
 			err = atomicfile.Write(out, func(w io.Writer) error {
 				return c.WriteGIF(cmd.Context(), &frameCounter{Writer: w, meter: meter, total: int(gifRate*c.Seconds()) + 1}, size)
