@@ -46,6 +46,10 @@ func (d *Detector) Detect(ctx context.Context, image *imaging.Image, threshold f
 	if err = d.scoring.Run(ctx, len(d.candidates)); err != nil {
 		return nil, err
 	}
+	d.suppressor.Done = ctx.Done()
 	d.found = d.suppressor.Detect(d.found[:0], d.scorer.model, d.scored, threshold)
+	if err = ctx.Err(); err != nil {
+		return nil, err
+	}
 	return d.found, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hierdet/hdet/detector/internal/classifier"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/boxgrid"
 	"github.com/hierdet/hdet/internal/kernel"
 )
 
@@ -24,8 +25,14 @@ type Found struct {
 
 // Suppressor turns scored candidates into detections. It is scratch space; the zero value is ready.
 type Suppressor struct {
+	// Done, once it is closed, cuts the work short and leaves the result incomplete.
+	Done <-chan struct{}
+
 	claims, kept []claim
-	best         []float32 // the best score of each class
+	// grid holds the boxes of kept, since only those that overlap bear on each other. It has
+	// a layer for each group while claims are suppressed, and one for all while they compete.
+	grid boxgrid.Grid
+	best []float32 // the best score of each class
 }
 
 // claim is a candidate's word that an object of some group is there.
@@ -89,9 +96,13 @@ func (d *Suppressor) Rescore(m *classifier.Model, found []Found) {
 // share divides the probability of each object among the classes that claim it.
 func (d *Suppressor) share(dst []Found, m *classifier.Model, scored []classifier.Scored, threshold float64) []Found {
 	d.suppress(m, scored)
+	d.grid.Reset(len(d.kept))
+	for i := range d.kept {
+		d.grid.Add(0, boxgrid.Box(d.kept[i].Box))
+	}
 	for i := range d.kept {
 		c := &d.kept[i]
-		if c.odds/(1+c.odds) < threshold {
+		if c.odds/(1+c.odds) < threshold || d.stopped() {
 			break
 		}
 		present := c.odds / (1 + c.odds + d.rivalOdds(m, c))
@@ -132,11 +143,15 @@ func (d *Suppressor) suppress(m *classifier.Model, scored []classifier.Scored) {
 		})
 	}
 	slices.SortStableFunc(d.claims, likelierFirst)
+	d.grid.Reset(len(d.claims))
 next:
 	for _, c := range d.claims {
-		for i := range d.kept {
+		if d.stopped() {
+			break
+		}
+		for _, i := range d.grid.Near(c.group, boxgrid.Box(c.Box), 0) {
 			k := &d.kept[i]
-			if k.group != c.group || m.MayOverlap(k.class, c.class) {
+			if m.MayOverlap(k.class, c.class) {
 				continue
 			}
 			if collide(m, c.group, k.Box, c.Box) {
@@ -152,6 +167,7 @@ next:
 		}
 		c.vote(c.Box, c.odds)
 		d.kept = append(d.kept, c)
+		d.grid.Add(c.group, boxgrid.Box(c.Box))
 	}
 	for i := range d.kept {
 		k := &d.kept[i]
@@ -163,6 +179,15 @@ next:
 		k.odds *= math.Exp(min(shift, 30))
 	}
 	slices.SortStableFunc(d.kept, likelierFirst)
+}
+
+func (d *Suppressor) stopped() bool {
+	select {
+	case <-d.Done:
+		return true
+	default:
+		return false
+	}
 }
 
 func likelierFirst(a, b claim) int { return cmp.Compare(b.odds, a.odds) }
@@ -178,7 +203,7 @@ func collide(m *classifier.Model, group int, a, b imaging.Box) bool {
 // rivalOdds sums the odds of the other groups that claim c's object.
 func (d *Suppressor) rivalOdds(m *classifier.Model, c *claim) float64 {
 	sum := 0.0
-	for i := range d.kept {
+	for _, i := range d.grid.Near(0, boxgrid.Box(c.Box), tuning.rivalIoU) {
 		if k := &d.kept[i]; k.group != c.group && !k.unweighted && !c.unweighted && k.Box.IoU(c.Box) > tuning.rivalIoU && !m.MayOverlap(k.class, c.class) {
 			sum += k.odds
 		}
@@ -188,8 +213,8 @@ func (d *Suppressor) rivalOdds(m *classifier.Model, c *claim) float64 {
 
 // claimed reports whether a class has a claim of its own in c's place.
 func (d *Suppressor) claimed(m *classifier.Model, c *claim, class int) bool {
-	return m.MayOverlap(c.class, class) && slices.ContainsFunc(d.kept, func(k claim) bool {
-		return k.class == class && collide(m, c.group, k.Box, c.Box)
+	return m.MayOverlap(c.class, class) && slices.ContainsFunc(d.grid.Near(0, boxgrid.Box(c.Box), 0), func(i int) bool {
+		return d.kept[i].class == class && collide(m, c.group, d.kept[i].Box, c.Box)
 	})
 }
 
