@@ -57,7 +57,8 @@ func parseAMC(file string, text []byte, asf *acclaim) (*Clip, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	return &r.clip, nil
+	clip := r.clip // a pointer into the reader would keep the whole text in memory
+	return &clip, nil
 }
 
 func (r *amcReader) setting(word string) {

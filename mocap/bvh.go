@@ -39,7 +39,8 @@ func parseBVH(file string, text []byte, options Options) (*Clip, error) {
 	if declared != float64(r.clip.frames) {
 		r.clip.Source.Warnings = []string{r.warning(declaredAt, "the file declares %.0f frames but has %s; using the rows", declared, textfile.Count(r.clip.frames, "row"))}
 	}
-	return &r.clip, nil
+	clip := r.clip // a pointer into the reader would keep the whole text in memory
+	return &clip, nil
 }
 
 // token returns the next word in lower case, from any line. Braces and colons need no space around them.

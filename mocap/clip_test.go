@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"image/gif"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"weak"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
@@ -104,4 +106,13 @@ func TestAGIFIsWrittenFrameByFrameAndLoops(t *testing.T) {
 	if must(0, gif.EncodeAll(&whole, &gif.GIF{Image: movie.Image, Delay: movie.Delay})); !bytes.Equal(data, whole.Bytes()) {
 		t.Error("the file differs from that of all frames at once")
 	}
+}
+
+func TestAClipDoesNotKeepItsText(t *testing.T) {
+	text := []byte(toywalk.BVH(0, 2))
+	c, held := must(parseBVH("walk.bvh", text, Options{})), weak.Make(&text[0])
+	if runtime.GC(); held.Value() != nil {
+		t.Error("the text is still in memory")
+	}
+	runtime.KeepAlive(c)
 }
