@@ -80,7 +80,7 @@ def test_train_add_evaluate_and_features(rings, tmp_path):
     assert np.array_equal(rows[0], rows[1]) and not np.array_equal(rows[0], rows[2])
 
 
-@pytest.mark.parametrize("work", ["d = hdet.Detector()", "hdet.train(data, 'run', turn='yes', parts=8)"])
+@pytest.mark.parametrize("work", ["d = hdet.Detector()", "hdet.train(data, 'run', turn='always', parts=8)"])
 def test_no_process_outlives_a_killed_python(work, rings, tmp_path):
     python = subprocess.Popen([sys.executable, "-c", f"import hdet, time; data = {str(rings[0])!r}; {work}; time.sleep(600)"], cwd=tmp_path)
     while not (children := [c for c in psutil.Process(python.pid).children() if c.name() == "hdet"]):
