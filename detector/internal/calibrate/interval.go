@@ -3,10 +3,10 @@ package calibrate
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/hierdet/hdet/detector/internal/job"
 	"github.com/hierdet/hdet/eval"
+	"github.com/hierdet/hdet/internal/binomial"
 )
 
 // Bound gives a result its 95% interval, and warns if that is too wide to tell much. The result comes
@@ -15,14 +15,12 @@ import (
 // A bootstrap can only redraw what it has seen: five photos that were all right stay so in every draw.
 // So the interval also holds Wilson's, for a share of that many trials.
 func Bound(ctx context.Context, run *job.Run, result *eval.Result, photos int) error {
-	const z = 1.96
 	draws, err := eval.Resample(ctx, eval.CompareOptions{Samples: tuning.resamplings, Seed: run.Seed}, result)
 	if err != nil {
 		return err
 	}
-	n, p := float64(max(photos, 1)), result.MAP
-	centre, margin := (p*n+z*z/2)/(n+z*z), z*math.Sqrt(n*p*(1-p)+z*z/4)/(n+z*z)
-	result.Interval = &eval.Interval{Low: max(centre-margin, 0), High: min(centre+margin, 1)}
+	low, high := binomial.Wilson(result.MAP, float64(max(photos, 1)))
+	result.Interval = &eval.Interval{Low: low, High: high}
 	if drawn := draws.Of(0).Interval; drawn != nil {
 		result.Interval = &eval.Interval{Low: min(drawn.Low, result.Interval.Low), High: max(drawn.High, result.Interval.High)}
 	}
