@@ -100,8 +100,20 @@ func (c *Cache) Get(k Key, size int) []byte {
 	if !c.Has(k, size) {
 		return nil
 	}
+	if content := c.Read(k); len(content) == size {
+		return content
+	}
+	return nil
+}
+
+// Read is Get for an entry of any size.
+func (c *Cache) Read(k Key) []byte {
+	if c.Cap == 0 {
+		return nil
+	}
 	data, err := os.ReadFile(c.path(k))
-	if err != nil || len(data) != size+crc32.Size || binary.LittleEndian.Uint32(data[size:]) != k.seal(data[:size]) {
+	size := len(data) - crc32.Size
+	if err != nil || size < 0 || binary.LittleEndian.Uint32(data[size:]) != k.seal(data[:size]) {
 		return nil
 	}
 	_ = os.Chtimes(c.path(k), time.Time{}, time.Now()) // a cache may be read-only

@@ -28,6 +28,13 @@ func (a *adder) addViews(ctx context.Context, c *class, p Place) error {
 	if err != nil {
 		return err
 	}
+	a.weighViews(own, share, lender)
+	return nil
+}
+
+// weighViews gives weights to the proposer's new views.
+func (a *adder) weighViews(own Own, share float64, lender int) {
+	m := a.Classifier
 	for _, view := range a.Proposer.Views()[len(m.Views):] {
 		byStage := make([]classifier.ViewWeights, len(m.Stages))
 		switch {
@@ -44,7 +51,6 @@ func (a *adder) addViews(ctx context.Context, c *class, p Place) error {
 		}
 		m.Views = append(m.Views, view)
 	}
-	return nil
 }
 
 // blend returns a new view's weights in each stage, such that its log-odds are a share

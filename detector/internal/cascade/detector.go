@@ -32,6 +32,9 @@ func (p *Plan) NewDetector(jobs int) *Detector {
 	return d
 }
 
+// Scanner returns the proposer's, which keeps the last picture open.
+func (d *Detector) Scanner() candidate.Scanner { return d.scorer.Scanner }
+
 // Detect returns the detections that score at least threshold, best first. The
 // result is valid until the next call.
 func (d *Detector) Detect(ctx context.Context, image *imaging.Image, threshold float64, mode candidate.Mode) (_ []suppress.Found, err error) {

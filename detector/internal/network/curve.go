@@ -40,9 +40,12 @@ func raise(objectness, shift float64) float64 {
 
 // Shortfall returns by how much the logarithm of the objectness in a box falls below that of
 // nearly all objects that the head knows. It may think little of a whole new class.
-func (b *Boxes) Shortfall(box imaging.Box) float64 {
+func (b *Boxes) Shortfall(box imaging.Box) float64 { return Shortfall(b.Proposals(), box) }
+
+// Shortfall is [Boxes.Shortfall] among a photo's proposals.
+func Shortfall(proposals []boxhead.Proposal, box imaging.Box) float64 {
 	shortfall := tuning.mostShortfall
-	for _, p := range b.Proposals() {
+	for _, p := range proposals {
 		if p.Box.IoU(box) >= tuning.onObjectIoU {
 			shortfall = min(shortfall, max(tuning.lowObjectness-logObjectness(p), 0))
 		}

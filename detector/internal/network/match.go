@@ -88,9 +88,18 @@ func (m matcher) appendCandidates(dst []candidate.Candidate, proposals []boxhead
 	if len(proposals) == 0 {
 		return dst
 	}
-	cosines, weights := linear.Product(descriptors, m.directions), kernel.NewMatrix(len(proposals), len(m.templates))
-	ofTrained := make([]float64, len(proposals))
-	for i := range proposals {
+	trained, added := m.compare(descriptors)
+	if dst = m.appendKind(dst, m.Trained, m.trained, proposals, descriptors, trained); len(m.added) == 0 {
+		return dst
+	}
+	return m.appendKind(dst, m.Added, m.added, proposals, descriptors, added)
+}
+
+// compare returns the terms of each box with the k-th view of each kind.
+func (m matcher) compare(descriptors kernel.Matrix) (trained, added func(box, k int) terms) {
+	cosines, weights := linear.Product(descriptors, m.directions), kernel.NewMatrix(descriptors.Rows, len(m.templates))
+	ofTrained := make([]float64, descriptors.Rows)
+	for i := range descriptors.Rows {
 		for v, cosine := range cosines.Row(i) {
 			weight := math.Exp(m.Sharpness * (float64(cosine) + m.bonuses[v]))
 			if weights.Row(i)[v] = float32(weight); m.templates[v].Added == nil {
@@ -99,18 +108,18 @@ func (m matcher) appendCandidates(dst []candidate.Candidate, proposals []boxhead
 		}
 		ofTrained[i] = math.Log(ofTrained[i])
 	}
-	dst = m.appendKind(dst, m.Trained, m.trained, proposals, descriptors, func(i, k int) terms {
+	trained = func(i, k int) terms {
 		cosine := float64(cosines.Row(i)[m.trained[k]])
 		return terms{cosine: cosine, share: m.Sharpness*cosine - ofTrained[i]}
-	})
+	}
 	if len(m.added) == 0 {
-		return dst
+		return trained, nil
 	}
 	totals, along, common := linear.Product(weights, m.rivals), linear.Product(descriptors, m.expected), linear.Product(descriptors, m.origins)
-	return m.appendKind(dst, m.Added, m.added, proposals, descriptors, func(i, k int) terms {
+	return trained, func(i, k int) terms {
 		v, distance := m.added[k], math.Sqrt(float64(max(1-2*common.Row(i)[k]+m.squares[k], 1e-6)))
 		return terms{float64(along.Row(i)[k]-m.offsets[k]) / distance, math.Log(float64(weights.Row(i)[v] / totals.Row(i)[k])), m.templates[v].Added.Shift}
-	})
+	}
 }
 
 // terms are what a [Curve] weighs of a box and a template.
@@ -121,13 +130,10 @@ func (m matcher) appendKind(dst []candidate.Candidate, c Curve, views []int, pro
 	start := len(dst)
 	var ofBox []candidate.Candidate
 	for i, p := range proposals {
-		base := c.Intercept + c.Support*math.Log(float64(max(p.Support, 1))) + c.Background*float64(kernel.Dot(descriptors.Row(i), m.background))
-		objectness := logObjectness(p)
+		box := m.rate(c, p, descriptors.Row(i))
 		ofBox = ofBox[:0]
 		for k, v := range views {
-			t := of(i, k)
-			logOdds := base + c.Objectness*raise(objectness, t.shift) + c.Cosine*t.cosine + c.Share*t.share + (c.FewCosine*t.cosine+c.FewIntercept)/m.templates[v].Boxes
-			ofBox = keepBest(ofBox, candidate.Candidate{View: v, Box: p.Box, LogOdds: logOdds}, tuning.classesPerBox)
+			ofBox = keepBest(ofBox, candidate.Candidate{View: v, Box: p.Box, LogOdds: m.logOdds(c, box, v, of(i, k))}, tuning.classesPerBox)
 		}
 		dst = append(dst, ofBox...)
 	}
@@ -137,6 +143,21 @@ func (m matcher) appendKind(dst []candidate.Candidate, c Curve, views []int, pro
 		dst[i].Margin = dst[i].LogOdds - dst[len(dst)-1].LogOdds
 	}
 	return dst
+}
+
+// rated is what a [Curve] makes of a box, whatever the class.
+type rated struct {
+	base, objectness float64
+	descriptor       []float32
+}
+
+func (m *matcher) rate(c Curve, p boxhead.Proposal, descriptor []float32) rated {
+	return rated{c.Intercept + c.Support*math.Log(float64(max(p.Support, 1))) + c.Background*float64(kernel.Dot(descriptor, m.background)), logObjectness(p), descriptor}
+}
+
+func (m *matcher) logOdds(c Curve, box rated, view int, t terms) float64 {
+	own := &m.templates[view]
+	return box.base + c.Objectness*raise(box.objectness, t.shift) + c.Cosine*t.cosine + c.Share*t.share + (c.FewCosine*t.cosine+c.FewIntercept)/own.Boxes + own.Correction.At(box.descriptor)
 }
 
 func likelierFirst(a, b candidate.Candidate) int { return cmp.Compare(b.LogOdds, a.LogOdds) }

@@ -44,6 +44,8 @@ type Template struct {
 	Boxes float64
 	// Added is nil unless the class has no weights, so that the template alone finds it.
 	Added *Added
+	// Correction is what a user's answers to its matches have taught.
+	Correction Correction
 	// Aspect is the logarithm of its usual box's width over its height, and Heat holds, for
 	// HeatSide x HeatSide places in that box, how much the cell there looks like the class.
 	Aspect float64

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hierdet/hdet/detector/internal/boxhead"
 	"github.com/hierdet/hdet/detector/internal/stats"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/kernel"
@@ -13,22 +14,27 @@ import (
 
 // Surroundings returns the mean descriptor of the head's boxes that lie clear of some objects.
 func (s *Scanner) Surroundings(ctx context.Context, objects []imaging.Box) ([]float32, error) {
-	const mostIoU, mostInside = 0.1, 0.3
 	if _, err := s.Propose(ctx, nil); err != nil {
 		return nil, err
 	}
-	sum, count := make([]float32, s.model.Channels), tuning.imaginedBoxes
-	for i, p := range s.Proposals() {
+	return Surroundings(s.Proposals(), *s.descriptors, objects), nil
+}
+
+// Surroundings is [Scanner.Surroundings] among a photo's proposals.
+func Surroundings(proposals []boxhead.Proposal, descriptors kernel.Matrix, objects []imaging.Box) []float32 {
+	const mostIoU, mostInside = 0.1, 0.3
+	sum, count := make([]float32, descriptors.Cols), tuning.imaginedBoxes
+	for i, p := range proposals {
 		touches := func(o imaging.Box) bool {
 			return o.IoU(p.Box) >= mostIoU || o.Intersect(p.Box).Area() >= mostInside*p.Box.Area()
 		}
 		if !slices.ContainsFunc(objects, touches) {
-			kernel.Axpy(sum, 1, s.descriptors.Row(i))
+			kernel.Axpy(sum, 1, descriptors.Row(i))
 			count++
 		}
 	}
 	linear.Scale(sum, float32(1/count))
-	return sum, nil
+	return sum
 }
 
 // NewAdded returns what a class knows from the mean [Scanner.Surroundings] of its photos, and from the

@@ -98,21 +98,27 @@ func (w Whitener) Descriptors(objects kernel.Matrix) kernel.Matrix {
 // Template returns that of a class from its boxes' [Boxes.Object], and from the [Photo.Sample] of
 // some of them. It also returns the summary for the tree.
 func (w Whitener) Template(objects kernel.Matrix, boxes []imaging.Box, samples [][]uint8) (Template, tree.Summary) {
-	summary := tree.Summarise(w.Descriptors(objects), boxes)
-	summary.Handed = true // cells are never taken from a mirror image
+	mean, summary := Space{Background: w.background}.Summarise(w.Descriptors(objects), boxes)
 	places := kernel.NewMatrix(HeatSide*HeatSide, len(w.centre))
-	for i, mean := range linear.Mean(samples) {
-		places.Data[i] = mean - 128*linear.Unit
+	for i, x := range linear.Mean(samples) {
+		places.Data[i] = x - 128*linear.Unit
 	}
 	linear.UnitRows(places)
-	direction := linear.FromList([][]float32{summary.Mean}, len(summary.Mean))
+	direction := linear.FromList([][]float32{mean}, len(mean))
 	linear.UnitRows(direction)
 	t := Template{
-		Mean: slices.Clone(summary.Mean), Boxes: float64(summary.Count),
+		Mean: mean, Boxes: float64(summary.Count),
 		Aspect: summary.Aspect, Heat: linear.Product(direction, w.Descriptors(places)).Data,
 	}
-	kernel.Axpy(summary.Mean, -1, w.background)
 	return t, summary
+}
+
+// Summarise returns the mean of some boxes' descriptors, and their summary for the tree.
+func (s Space) Summarise(descriptors kernel.Matrix, boxes []imaging.Box) (mean []float32, _ tree.Summary) {
+	summary := tree.Summarise(descriptors, boxes)
+	summary.Handed, mean = true, slices.Clone(summary.Mean) // cells are never taken from a mirror image
+	kernel.Axpy(summary.Mean, -1, s.Background)
+	return mean, summary
 }
 
 // appendBytes appends the features of a pooled vector.

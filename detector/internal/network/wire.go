@@ -30,6 +30,8 @@ const (
 	// These are by the number of an added class.
 	lentTensor        = "proposer.added.%d.lent"
 	addedOriginTensor = "proposer.added.%d.origin"
+	// This is by the number of a class that has a correction, and ends with the bias.
+	correctionTensor = "proposer.correction.%d"
 )
 
 type wireModel struct {
@@ -99,6 +101,9 @@ func (m *Model) Store(w *tensors.Writer) (json.RawMessage, error) {
 			w.Vector(fmt.Sprintf(lentTensor, v), t.Added.Lent)
 			w.Vector(fmt.Sprintf(addedOriginTensor, v), t.Added.Origin)
 		}
+		if t.Correction != nil {
+			w.Vector(fmt.Sprintf(correctionTensor, v), t.Correction)
+		}
 	}
 	return json.Marshal(wireModel{
 		Network: m.Name, SHA256: m.SHA256, Channels: m.Channels, Cells: m.Cells, HasHead: m.Head != nil,
@@ -138,6 +143,9 @@ func load(settings json.RawMessage, r *tensors.Reader) candidate.Proposer {
 			m.Templates = append(m.Templates, Template{Mean: means.Row(v), Boxes: t.Boxes, Aspect: t.Aspect, Heat: heat.Row(v)})
 			if t.Added {
 				m.Templates[v].Added = &Added{r.Vector(fmt.Sprintf(lentTensor, v), n), r.Vector(fmt.Sprintf(addedOriginTensor, v), n), t.Shift}
+			}
+			if name := fmt.Sprintf(correctionTensor, v); r.Has(name) {
+				m.Templates[v].Correction = r.Vector(name, n+1)
 			}
 		}
 	}
