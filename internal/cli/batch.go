@@ -19,6 +19,8 @@ type batch struct {
 	scan   detector.Options // without Jobs
 	items  []dataset.Item
 	chosen selection
+	// top, if set, is the number of pictures to report of those in most doubt.
+	top int
 	// numbers holds each class's, for the JSON.
 	numbers map[string]int
 	// drawings, if set, names a file for each item, to draw its detections in.
@@ -37,7 +39,8 @@ type scanned struct {
 	Found         []detector.Detection
 	Lost          imaging.Box // as [imaging.Image.Lost]
 	TrainedOn     bool
-	Failure       string // why the picture cannot be read
+	Doubt         *float64 `json:",omitempty"` // if the selection asks
+	Failure       string   // why the picture cannot be read
 }
 
 var errNoPicture = errors.New("no picture could be read")
@@ -121,6 +124,7 @@ func (b *batch) scanItem(ctx context.Context, scanner *detector.Scanner, it *dat
 	} else {
 		s = scanned{Width: m.Width, Height: m.Height, Lost: m.Lost, TrainedOn: b.recognise && b.model.TrainedOn(m, it.Path)}
 		s.Found, err = scanner.Detect(ctx, m)
+		s.Doubt = b.chosen.doubt(s.Found)
 		if s.Found = b.chosen.keep(s.Found); err == nil && drawing != "" {
 			err = pictures.NewPen(b.model).Save(drawing, m, b.chosen.drawn(s.Found))
 		}

@@ -26,6 +26,7 @@ type detectFlags struct {
 	data                     dataFlags
 	runner                   runnerFlags
 	network                  networkFlag
+	next                     nextFlags
 	model, out, draw         string
 	format                   oneOf
 	threshold                probability
@@ -49,7 +50,7 @@ func (a *app) detectCommand() *cobra.Command {
 			if f.stdin {
 				return a.detectLines(cmd, &f, args)
 			}
-			if len(args) > 0 && cmd.Flags().Changed("dataset") {
+			if len(args) > 0 && cmd.Flags().Changed("dataset") && !f.next.unlabelledOnly {
 				return usagef("give pictures or --dataset, not both")
 			}
 			if len(args) == 0 && f.data.name == "" {
@@ -75,6 +76,7 @@ func (a *app) detectCommand() *cobra.Command {
 	flags.StringVar(&f.draw, "draw", "", "also write each picture or video, with its boxes, into `DIR`")
 	flags.BoolVar(&f.stdin, "stdin", false, "read a picture's path from each line of standard input, and answer it at once")
 	flags.BoolVar(&f.exact, "exact", false, exactUsage)
+	f.next.register(flags)
 	f.network.register(flags)
 	f.runner.registerWithFolder(flags)
 	return cmd
@@ -94,6 +96,11 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 	if err != nil {
 		return err
 	}
+	if err := f.next.check(len(videos)); err != nil {
+		return err
+	} else if f.next.byDoubt() {
+		chosen, threshold = chosen.doubting(model, threshold)
+	}
 	var d *dataset.Dataset
 	if len(paths) > 0 {
 		if d, err = a.listPictures(ctx, pictures, model.Classes(), f.data.exclude); err == nil && len(d.Items)+len(videos) == 0 {
@@ -101,6 +108,9 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 		}
 	} else if d, err = a.openData(ctx, &f.data); err == nil {
 		a.describeData(d)
+	}
+	if err == nil && f.next.unlabelledOnly {
+		err = a.dropLabelled(ctx, &f.data, d, paths)
 	}
 	if err != nil {
 		return err
@@ -121,7 +131,7 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 	numbered := withClasses(d, model.Classes())
 	a.noteNumbers(labels, numbered)
 
-	b := batch{model: model, items: d.Items, scan: detector.Options{Threshold: threshold, Exact: f.exact}, chosen: chosen, numbers: classNumbers(numbered)}
+	b := batch{model: model, items: d.Items, scan: detector.Options{Threshold: threshold, Exact: f.exact}, chosen: chosen, top: f.next.top, numbers: classNumbers(numbered)}
 	if f.draw != "" {
 		// A resumed run finds its own drawings there.
 		if b.drawings, err = a.drawingPaths(f.draw, d.Items, f.runner.resume && f.runner.onSlurm()); err != nil {
@@ -171,6 +181,9 @@ func (a *app) writeDetections(ctx context.Context, f *detectFlags, b batch, d *d
 
 // emitResults runs a batch, and hands each picture's detections to results.
 func (a *app) emitResults(ctx context.Context, b batch, d *dataset.Dataset, results resultWriter, sharesTerminal bool) error {
+	if b.chosen.Doubt {
+		results = &doubtRanker{resultWriter: results, top: b.top}
+	}
 	pictures, objects := 0, 0
 	b.emit = func(i int, s scanned) error {
 		if s.Lost.Area() > 0 && d.Path == "" { // a labelled set lists this among its problems

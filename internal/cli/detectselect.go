@@ -12,6 +12,7 @@ import (
 type selection struct {
 	// Least holds the least score of each class that is wanted. Nil keeps all that the scan gives.
 	Least     map[string]float64 `json:",omitempty"`
+	Doubt     bool               `json:",omitempty"`
 	DrawParts bool               `json:",omitempty"`
 }
 

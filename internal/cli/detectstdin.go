@@ -14,7 +14,7 @@ import (
 
 // detectLines is `hdet detect --stdin`.
 func (a *app) detectLines(cmd *cobra.Command, f *detectFlags, args []string) error {
-	for _, name := range []string{"dataset", "format", "out", "draw", "runner"} {
+	for _, name := range []string{"dataset", "format", "out", "draw", "runner", "unlabelled-only", "rank", "top"} {
 		if cmd.Flags().Changed(name) {
 			return usagef("--stdin answers with lines of JSON on stdout, so it does not go with --%s", name)
 		}

@@ -29,7 +29,7 @@ func (l lineWriter) add(it *dataset.Item, s scanned) error {
 }
 
 func pictureLine(path string, s scanned, numbers map[string]int) detectjson.Picture {
-	return detectjson.Picture{Image: path, Width: s.Width, Height: s.Height, Detections: detectjson.Detections(s.Found, numbers), Error: s.Failure}
+	return detectjson.Picture{Image: path, Width: s.Width, Height: s.Height, Detections: detectjson.Detections(s.Found, numbers), Doubt: s.Doubt, Error: s.Failure}
 }
 
 func (lineWriter) finish() error { return nil }

@@ -15,6 +15,7 @@ type Picture struct {
 	Width      int         `json:"width"`
 	Height     int         `json:"height"`
 	Detections []Detection `json:"detections"`
+	Doubt      *float64    `json:"doubt,omitempty"`
 	Error      string      `json:"error,omitempty"`
 }
 
