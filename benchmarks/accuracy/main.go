@@ -31,6 +31,7 @@ func main() {
 		"priors-miniplaces": longTail{"miniplaces", network, upTo20, []int{0}}.run,
 		"intervals-steel":   intervalsOn("steel", "", "hog"), "intervals-voc": intervalsOn("voc2007", "bicycle", "hog"),
 		"network-intervals-steel": intervalsOn("steel", "", network), "network-intervals-voc": intervalsOn("voc2007", "bicycle", network),
+		"label-voc": labelVOC("trainval", "test"), "label-voc-val": labelVOC("train", "val"),
 		"auto-gtsdb": autoOn("gtsdb", 0), "auto-chess": autoOn("chess", 0), "auto-steel": autoOn("steel", 0), "auto-voc": autoOn("voc2007", 500),
 	}
 	benchmark := benchmarks[flag.Arg(0)]
