@@ -1,9 +1,9 @@
 // Command labelling times `hdet label` on VOC2007's training photos, as its page would ask.
 //
-//	go run ./benchmarks/labelling [-copies 10] HDET
+//	go run ./benchmarks/labelling [-photos 2000] [-copies 10] HDET [FLAG...]
 //
-// The folder has 2,000 photos, or so many links to each. A first start prepares them, and a second is timed.
-// The classes get names that the built-in model does not know, so they are learned from their boxes. It needs Linux.
+// The folder has so many links to each photo, and the flags go to hdet. A first start prepares them, and a second is timed.
+// The classes get names that the model does not know, so they are learned from their boxes. It needs Linux.
 package main
 
 import (
@@ -26,12 +26,14 @@ import (
 	"github.com/hierdet/hdet/dataset"
 )
 
-const photos, answers, listed = 2000, 50, 60
+const answers, listed = 50, 60
 
 func main() {
-	copies := flag.Int("copies", 1, "links to each photo")
+	photos, copies := flag.Int("photos", 2000, "different photos"), flag.Int("copies", 1, "links to each photo")
 	flag.Parse()
-	if err := measure(context.Background(), flag.Arg(0), *copies); err != nil {
+	if flag.NArg() == 0 {
+		log.Fatal("name the hdet program")
+	} else if err := measure(context.Background(), flag.Args(), *photos, *copies); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -42,8 +44,8 @@ type session struct {
 	cmd *exec.Cmd
 }
 
-func start(hdet string, folder player.Folder) (session, error) {
-	cmd := exec.Command(hdet, "label", folder.Path, "--no-browser", "--jobs", "2")
+func start(hdet []string, folder player.Folder) (session, error) {
+	cmd := exec.Command(hdet[0], append([]string{"label", folder.Path, "--no-browser", "--jobs", "2"}, hdet[1:]...)...)
 	out, err := cmd.StdoutPipe()
 	if err = errors.Join(err, cmd.Start()); err != nil {
 		return session{}, err
@@ -84,7 +86,7 @@ func (t times) String() string {
 	return summary(t.wall) + "; processor time: " + summary(t.processor)
 }
 
-func measure(ctx context.Context, hdet string, copies int) error {
+func measure(ctx context.Context, hdet []string, photos, copies int) error {
 	set, err := run.Open(ctx, "voc2007", "trainval")
 	if err != nil {
 		return err
@@ -105,7 +107,7 @@ func measure(ctx context.Context, hdet string, copies int) error {
 	return err
 }
 
-func visit(hdet string, folder player.Folder, set *dataset.Dataset, play bool) error {
+func visit(hdet []string, folder player.Folder, set *dataset.Dataset, play bool) error {
 	began := time.Now()
 	s, err := start(hdet, folder)
 	if err != nil {

@@ -43,8 +43,8 @@ func (f *nextFlags) check(videos int) error {
 }
 
 // dropLabelled takes from d the pictures that have a box or are known to have none. d is a set, or else lists paths.
-func (a *app) dropLabelled(ctx context.Context, f *dataFlags, d *dataset.Dataset, paths []string) error {
-	sets, err := []*dataset.Dataset{d}, error(nil)
+func (a *app) dropLabelled(ctx context.Context, f *dataFlags, d *dataset.Dataset, paths []string) (err error) {
+	sets := []*dataset.Dataset{d}
 	if len(paths) > 0 {
 		if sets, err = a.labelsOf(ctx, *f, paths); err != nil {
 			return err

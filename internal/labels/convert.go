@@ -46,7 +46,7 @@ func FromDataset(d *dataset.Dataset, photos string) *Labels {
 			}
 		}
 		if old := l.Photo(p.Name); old != nil { // listed twice
-			p.ID, p.Marks = old.ID, append(old.Marks, minus(p.Marks, old.Marks)...)
+			p.ID, p.Marks = old.ID, slices.Concat(old.Marks, minus(p.Marks, old.Marks))
 		}
 		l.Put(p)
 	}
