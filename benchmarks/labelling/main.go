@@ -1,6 +1,6 @@
-// Command labelling times `hdet label` on VOC2007's training photos, as its page would ask.
+// Command labelling times `hdet label` on a set's photos, as its page would ask.
 //
-//	go run ./benchmarks/labelling [-photos 2000] [-copies 10] HDET [FLAG...]
+//	go run ./benchmarks/labelling [-set voc2007] [-photos 2000] [-copies 10] HDET [FLAG...]
 //
 // The folder has so many links to each photo, and the flags go to hdet. A first start prepares them, and a second is timed.
 // The classes get names that the model does not know, so they are learned from their boxes. It needs Linux.
@@ -22,7 +22,6 @@ import (
 	"time"
 
 	"github.com/hierdet/hdet/benchmarks/internal/player"
-	"github.com/hierdet/hdet/benchmarks/internal/run"
 	"github.com/hierdet/hdet/dataset"
 )
 
@@ -30,10 +29,11 @@ const answers, listed = 50, 60
 
 func main() {
 	photos, copies := flag.Int("photos", 2000, "different photos"), flag.Int("copies", 1, "links to each photo")
+	name := flag.String("set", "voc2007", "a set under $HDET_DATA that has VOC's classes")
 	flag.Parse()
 	if flag.NArg() == 0 {
 		log.Fatal("name the hdet program")
-	} else if err := measure(context.Background(), flag.Args(), *photos, *copies); err != nil {
+	} else if err := measure(context.Background(), flag.Args(), *name, *photos, *copies); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -86,12 +86,12 @@ func (t times) String() string {
 	return summary(t.wall) + "; processor time: " + summary(t.processor)
 }
 
-func measure(ctx context.Context, hdet []string, photos, copies int) error {
-	set, err := run.Open(ctx, "voc2007", "trainval")
+func measure(ctx context.Context, hdet []string, name string, photos, copies int) error {
+	set, err := dataset.Open(ctx, name, dataset.Options{Prefer: "train"})
 	if err != nil {
 		return err
 	}
-	set.Items = set.Items[:photos]
+	set.Items = set.Items[:min(photos, len(set.Items))]
 	for c := range set.Classes {
 		set.Classes[c] = "my " + set.Classes[c]
 	}

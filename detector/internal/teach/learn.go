@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"hash/maphash"
+	"maps"
 	"math/bits"
 	"slices"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/hierdet/hdet/internal/inside/teaching"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/linear"
+	"github.com/hierdet/hdet/internal/parallel"
 )
 
 // class is what was learned of one. It serves again as long as the answers that concern it are the same.
@@ -95,15 +97,20 @@ func (l *learner) gather(lesson teaching.Lesson) (classes []*class) {
 	for _, c := range classes {
 		c.examples, c.others = stats.AtMost(c.examples, tuning.mostExamples), stats.AtMost(c.others, tuning.mostExamples)
 		c.checked = stats.AtMost(c.checked, tuning.mostExamples/tuning.checkedBoxes)
-		for i := 0; i < len(objects) && len(c.others) < tuning.mostExamples; i++ {
+		var rivals []example
+		for i := 0; i < len(objects) && len(rivals) < tuning.mostExamples; i++ {
 			if names[i] != c.name && !objects[i].touches(c.name, objects[i].box) {
-				c.others = append(c.others, objects[i])
+				rivals = append(rivals, objects[i])
 			}
 		}
+		c.others = slices.Concat(c.others, lastDoubling(rivals))
 		c.answers = hashOf(lesson.Classes, c.examples, c.others, wire.Each(c.checked, func(p answered) example { return example{answered: p} }))
 	}
 	return classes
 }
+
+// lastDoubling returns a list as it was when its length was last a power of two, so that what depends on it is seldom redone.
+func lastDoubling(list []example) []example { return list[:1<<bits.Len(uint(len(list)))/2] }
 
 // touches reports whether a box has much in common with one of a class's objects.
 func (p answered) touches(class string, box imaging.Box) bool {
@@ -137,14 +144,20 @@ func (l *learner) Learn(ctx context.Context, lesson teaching.Lesson) (teaching.M
 			add.Enrol(m.content, c.name, c.summary, c.position)
 		}
 	}
-	for number, c := range m.taught {
-		if !c.corrected {
-			c.corrected, c.correction = true, m.correct(number, c)
+	numbers := slices.Collect(maps.Keys(m.taught))
+	if err := parallel.For(ctx, l.jobs, len(numbers), func(_, i int) error {
+		if c := m.taught[numbers[i]]; !c.corrected {
+			c.corrected, c.correction = true, m.correct(numbers[i], c)
 		}
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	for number, c := range m.taught {
 		m.setCorrection(number, c.correction)
 	}
 	l.classes, m.matcher = learned, m.proposer.NewMatcher()
-	return m, ctx.Err()
+	return m, nil
 }
 
 // study describes a class's boxes and, if the class is new, makes its template and places it among the model's so far.
@@ -168,7 +181,7 @@ func (l *learner) study(ctx context.Context, m *model, c, old *class) error {
 	if len(c.examples) == 0 || l.base.Class(c.name) >= 0 {
 		return ctx.Err()
 	}
-	first := c.examples[:min(1<<(bits.Len(uint(len(c.examples)))-1), tuning.mostPlaced)]
+	first := lastDoubling(c.examples[:min(len(c.examples), tuning.mostPlaced)])
 	if c.placedFrom = hashOf(wire.Each(m.added, func(c int) string { return m.taught[c].name }), first); old != nil && old.placedFrom == c.placedFrom {
 		c.position = old.position
 	} else {

@@ -134,7 +134,7 @@ export function editorView(name, selected) {
       selected && button(isProposal ? "✕ No" : "Delete", () => answer(false), { className: "no", title: isProposal ? "N" : "Delete" }),
       selected && button("Rename", askRename, { title: "R" }),
       !selected && h("span", { className: "quiet" }, n ? "Click a dashed box to answer it." : `Drag to draw a box. Scroll to zoom, Shift-drag to pan.${hint}`),
-      n > 0 && button(`Accept all ${n}`, acceptAll, { id: "accept-all", title: "A" }),
+      n > 0 && button(`Accept all (${n})`, acceptAll, { id: "accept-all", title: "A" }),
     ]);
     shownFrom.textContent = `Proposals from ${percent(least)}`;
   }

@@ -23,7 +23,8 @@ const alike = (a, b) => a.photo === b.photo && iou(a.mark.box, b.mark.box) > 0.5
 function edits({ photo, mark, score }, answer, other) {
   const before = score > 0 ? undefined : mark;
   if (answer !== "other") return [{ photo, before, after: { ...mark, rejected: answer === "no" } }];
-  return [{ photo, before, after: { ...mark, class: other, rejected: false } }];
+  const renamed = { photo, before, after: { ...mark, class: other, rejected: false } };
+  return before || other === mark.class ? [renamed] : [renamed, { photo, after: { ...mark, rejected: true } }];
 }
 
 /** @param {boolean} strip @returns {import("./app.js").View} */
