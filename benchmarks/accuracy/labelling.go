@@ -32,7 +32,7 @@ var (
 	answerCounts  = []int{0, 10, 25, 50}
 )
 
-const labellingDraws, tenBoxes = 5, "ten boxes"
+const labellingDraws, tenBoxes = 3, "ten boxes"
 
 // labelVOC plays the user of `hdet label` in one split, from the model that network-few-voc left in dir, and scores on another.
 func labelVOC(labelled, scored string) func(context.Context, string) error {

@@ -13,7 +13,7 @@ func plotLabelling(dir string, scores map[labellingRow][]float64) error {
 	last, ten := float64(slices.Max(answerCounts)), mean(scores[labellingRow{way: tenBoxes}])
 	plot := webpage.Plot{
 		Name: "label-answers", Title: "Five new classes, from one box each",
-		X: webpage.Axis{Label: "Answers, or photos, for each class", Max: last}, Y: webpage.Axis{Label: "Mean AP50", Min: 40, Max: 80},
+		X: webpage.Axis{Label: "Answers, or photos, for each class", Max: last}, Y: webpage.Axis{Label: "Mean AP50", Min: 60, Max: 85},
 	}
 	for _, way := range labellingWays {
 		curve := eval.Curve{{Y: mean(scores[labellingRow{}])}}

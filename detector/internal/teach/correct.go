@@ -68,7 +68,7 @@ func (m *model) answersOfAdded(number int, c *class) (answers []answer) {
 	whole := trial.NewMatcher()
 	score(whole, c.others, false)
 	for _, p := range c.checked {
-		proposals, descriptors := p.unpack(nil)
+		proposals, descriptors := p.unpack()
 		var background []answer
 		for i, logOdds := range whole.LogOdds([]int{number}, proposals, descriptors)[0] {
 			if !p.touches(c.name, proposals[i].Box) {

@@ -224,7 +224,7 @@ func (c *class) surroundings() (mean []float32, shortfall float64) {
 				objects = append(objects, m.Box)
 			}
 		}
-		proposals, descriptors := e.unpack(nil)
+		proposals, descriptors := e.unpack()
 		rows, shortfalls = append(rows, network.Surroundings(proposals, descriptors, objects)), append(shortfalls, network.Shortfall(proposals, e.box))
 	}
 	return linear.MeanRow(linear.FromList(rows, len(rows[0]))), stats.Quantile(shortfalls, 0.49)

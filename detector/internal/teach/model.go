@@ -57,7 +57,7 @@ func (m *model) Proposals(f teaching.File) []teaching.Match {
 	if p == nil {
 		return nil
 	}
-	matches := append(m.detections(p, func(int) bool { return true }), m.match(p, nil, m.added)...)
+	matches := append(m.detections(p, func(int) bool { return true }), m.match(p, m.added)...)
 	teaching.BestFirst(matches)
 	return matches
 }
@@ -79,12 +79,12 @@ func (m *model) detections(p *photo, wanted func(class int) bool) (matches []tea
 	return matches
 }
 
-// match scores some of a photo's boxes, or for nil all, for some added classes.
-func (m *model) match(p *photo, rows, classes []int) []teaching.Match {
+// match scores a photo's boxes for some added classes.
+func (m *model) match(p *photo, classes []int) []teaching.Match {
 	if len(classes) == 0 {
 		return nil
 	}
-	proposals, descriptors := p.unpack(rows)
+	proposals, descriptors := p.unpack()
 	return m.suppress(p, proposals, classes, m.matcher.LogOdds(classes, proposals, descriptors))
 }
 
@@ -139,14 +139,18 @@ func (m *model) search(ctx context.Context, byPhoto [][]teaching.Match, photos [
 	}
 	listed := slices.Sorted(maps.Keys(rows))
 	batches, classes := slices.Collect(slices.Chunk(listed, batch)), []int{number}
-	return parallel.For(ctx, m.jobs, len(batches), func(_, b int) error {
+	room := make([][]float32, parallel.Jobs(m.jobs))
+	return parallel.For(ctx, m.jobs, len(batches), func(worker, b int) error {
 		var proposals []boxhead.Proposal
-		var descriptors []kernel.Matrix
+		x, channels := room[worker][:0], m.proposer.Channels
 		for _, i := range batches[b] {
-			own, x := photos[i].unpack(rows[i])
-			proposals, descriptors = append(proposals, own...), append(descriptors, x)
+			for _, row := range rows[i] {
+				proposals, x = append(proposals, photos[i].proposal(row)), slices.Grow(x, channels)[:len(x)+channels]
+				photos[i].descriptor(x[len(x)-channels:], row)
+			}
 		}
-		logOdds := m.matcher.LogOdds(classes, proposals, linear.Stack(descriptors))[0]
+		room[worker] = x
+		logOdds := m.matcher.LogOdds(classes, proposals, kernel.Matrix{Rows: len(proposals), Cols: channels, Stride: channels, Data: x})[0]
 		for _, i := range batches[b] {
 			n := len(rows[i])
 			byPhoto[i] = m.suppress(photos[i], proposals[:n], classes, [][]float64{logOdds[:n]})

@@ -3,7 +3,6 @@ package teach
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 
 	"github.com/hierdet/hdet/detector/internal/boxhead"
 	"github.com/hierdet/hdet/detector/internal/network"
@@ -107,17 +106,12 @@ func (p *photo) descriptor(dst []float32, i int) []float32 {
 	return dst
 }
 
-// unpack returns some boxes, or for nil all, as the matcher takes them.
-func (p *photo) unpack(rows []int) ([]boxhead.Proposal, kernel.Matrix) {
-	if rows == nil {
-		for i := range p.boxes.len() {
-			rows = append(rows, i)
-		}
-	}
-	proposals, descriptors := slices.Grow([]boxhead.Proposal(nil), len(rows)), kernel.NewMatrix(len(rows), p.channels)
-	for k, i := range rows {
-		proposals = append(proposals, p.proposal(i))
-		p.descriptor(descriptors.Row(k), i)
+// unpack returns its boxes as the matcher takes them.
+func (p *photo) unpack() ([]boxhead.Proposal, kernel.Matrix) {
+	proposals, descriptors := make([]boxhead.Proposal, p.boxes.len()), kernel.NewMatrix(p.boxes.len(), p.channels)
+	for i := range proposals {
+		proposals[i] = p.proposal(i)
+		p.descriptor(descriptors.Row(i), i)
 	}
 	return proposals, descriptors
 }

@@ -17,7 +17,7 @@ func sample() []byte {
 
 func TestAPhotoIsKeptInItsOwnPixels(t *testing.T) {
 	p := decode(sample(), 4, 2)
-	proposals, descriptors := p.unpack(nil)
+	proposals, descriptors := p.unpack()
 	if b := proposals[0]; b.Box != (imaging.Box{X: 2, Y: 20, W: 6, H: 40}) || b.Support != 3 || math.Abs(float64(descriptors.Row(0)[2])+0.8) > 0.02 || p.found.box(0) != b.Box || p.found.rating(0) != 0.25 {
 		t.Errorf("%+v, %v", b, descriptors.Data)
 	}
@@ -27,7 +27,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add(sample())
 	f.Fuzz(func(t *testing.T, content []byte) {
 		if p := decode(content, 4, 2); p != nil {
-			if proposals, descriptors := p.unpack(nil); len(proposals) != descriptors.Rows || len(p.descriptors) != 4*descriptors.Rows {
+			if proposals, descriptors := p.unpack(); len(proposals) != descriptors.Rows || len(p.descriptors) != 4*descriptors.Rows {
 				t.Errorf("%d boxes have %d bytes", len(proposals), len(p.descriptors))
 			}
 		}
