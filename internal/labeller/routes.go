@@ -77,7 +77,7 @@ func (s *Session) state(*http.Request) (State, error) {
 	now, all := s.teacher.status(), s.Store.Labels()
 	state := State{
 		Actions: now.actions, Folder: filepath.Base(s.Photos), Labels: s.Store.Path(), Notes: s.Notes, Progress: s.folder.progress(s.Jobs), Classes: []ClassState{},
-		Doing: now.doing, Failure: now.failure, Learning: now.learner != nil && now.learned < now.actions,
+		Doing: now.doing, Failure: now.failure, Learning: now.busy || now.learner != nil && now.learned < now.actions,
 	}
 	if state.Version = fmt.Sprint(now.actions, now.lessons, state.Progress.changes); now.learner != nil {
 		state.Known = now.learner.Known()

@@ -28,6 +28,7 @@ type status struct {
 	// actions counts the user's, and learned is their number when the last lesson began. lessons counts those.
 	actions, learned, lessons int
 	doing, failure            string
+	busy                      bool
 }
 
 const retryAfter = 20 * time.Second
@@ -89,13 +90,14 @@ func (t *teacher) open(ctx context.Context, open func(context.Context, func(stri
 func (t *teacher) run(ctx context.Context, learner teaching.Learner) {
 	for {
 		start, actions := time.Now(), t.status().actions
+		t.update(func(s *status) { s.busy = true })
 		model, err := learner.Learn(ctx, t.lesson())
 		if err == nil && learner.Rescans() {
 			t.folder.again()
 		}
 		var retry <-chan time.Time
 		t.update(func(s *status) {
-			if s.learned, s.lessons, s.failure = actions, s.lessons+1, ""; err == nil {
+			if s.learned, s.lessons, s.failure, s.busy = actions, s.lessons+1, "", false; err == nil {
 				s.model = model
 			} else {
 				s.failure, retry = "The model cannot learn: "+err.Error(), time.After(retryAfter)

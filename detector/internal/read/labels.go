@@ -74,6 +74,13 @@ func readObjects(run *job.Run, set *photos.Set, data *dataset.Dataset, only []st
 	return nil
 }
 
+// warnOfNoBackground is for a set in which no photo is known to have all its boxes of any class.
+func warnOfNoBackground(run *job.Run, set *photos.Set) {
+	if !slices.ContainsFunc(set.Photos, func(p photos.Photo) bool { return !p.Partly || len(p.Checked) > 0 }) {
+		run.Warn("no photo is known to have all its boxes, so there is no background to learn from; in `hdet label`, mark some as done")
+	}
+}
+
 // warnOfNoAbsence names the classes that every photo shows. Nothing teaches them what a photo without one is like.
 func warnOfNoAbsence(run *job.Run, set *photos.Set) {
 	var names []string

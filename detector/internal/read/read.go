@@ -72,6 +72,7 @@ func Photos(ctx context.Context, run *job.Run, data *dataset.Dataset, o Options)
 		return nil, err
 	}
 	assignFolds(set, families)
+	warnOfNoBackground(run, set)
 	warnOfNoAbsence(run, set)
 	return set, nil
 }

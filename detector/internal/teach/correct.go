@@ -46,7 +46,7 @@ func (m *model) answersOfKnown(number int, c *class) (answers []answer) {
 	}
 	for _, p := range c.checked {
 		for k := range p.found.len() {
-			if box := p.found.box(k); p.found.number(k) == number && !p.touches(c.name, box) {
+			if box := p.found.box(k); p.found.number(k) == number && !p.shows(c.name, box) {
 				row, _ := p.nearest(box)
 				answers = append(answers, answer{p.descriptor(make([]float32, p.channels), row), logit(float64(p.found.rating(k))), false})
 			}

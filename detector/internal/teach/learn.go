@@ -119,6 +119,13 @@ func (p answered) touches(class string, box imaging.Box) bool {
 	})
 }
 
+// shows reports whether a box would count as a find of one of a class's objects.
+func (p answered) shows(class string, box imaging.Box) bool {
+	return slices.ContainsFunc(p.said.Marks, func(m teaching.Mark) bool {
+		return m.Class == class && !m.Rejected && m.Box.IoU(box) >= tuning.looseIoU
+	})
+}
+
 func (l *learner) Learn(ctx context.Context, lesson teaching.Lesson) (teaching.Model, error) {
 	m := &model{learner: l, content: l.base.Clone(), proposer: l.network.Clone(), said: map[teaching.File]*teaching.Photo{}, taught: map[int]*class{}}
 	m.content.Proposer = m.proposer
@@ -163,9 +170,14 @@ func (l *learner) Learn(ctx context.Context, lesson teaching.Lesson) (teaching.M
 // study describes a class's boxes and, if the class is new, makes its template and places it among the model's so far.
 func (l *learner) study(ctx context.Context, m *model, c, old *class) error {
 	heat, drawn := make([]float32, network.HeatSide*network.HeatSide), 0
+	recalled := 0
 	for i := range c.examples {
-		e := &c.examples[i]
-		if e.recall(); i == 0 || e.iou < tuning.sameIoU && drawn < tuning.mostDrawn {
+		if c.examples[i].recall(); c.examples[i].descriptor != nil {
+			recalled++
+		}
+	}
+	for i := range c.examples {
+		if e := &c.examples[i]; i == 0 || e.iou < tuning.sameIoU && drawn < tuning.mostDrawn && recalled < tuning.enough {
 			// A photo that has gone since it was prepared leaves the kept box to stand in.
 			if t, err := l.describe(ctx, drawnBox{e.file, e.box}); err == nil {
 				e.descriptor, drawn = t.Mean, drawn+1

@@ -4,9 +4,9 @@ type settings struct {
 	// A class learns from at most mostExamples of its boxes, and as many that are not of it.
 	mostExamples int
 	// A box takes the descriptor of a kept one with an IoU of sameIoU. Up to mostDrawn of a class that have
-	// none are described from their photos, and the rest make do with looseIoU.
+	// none are described from their photos, and the rest make do with looseIoU; all do, if enough can.
 	sameIoU, looseIoU float64
-	mostDrawn         int
+	mostDrawn, enough int
 	// A class is placed in the tree anew each time that its boxes double, up to mostPlaced.
 	mostPlaced int
 	// surroundingPhotos show what else a class's photos hold.
@@ -22,6 +22,6 @@ type settings struct {
 }
 
 var tuning = settings{
-	mostExamples: 400, sameIoU: 0.8, looseIoU: 0.5, mostDrawn: 24, mostPlaced: 32, surroundingPhotos: 16, checkedBoxes: 3,
+	mostExamples: 400, sameIoU: 0.8, looseIoU: 0.5, mostDrawn: 24, enough: 64, mostPlaced: 32, surroundingPhotos: 16, checkedBoxes: 3,
 	weightVariance: 4, biasVariance: 1, folds: 5, shortlist: 6000, perAnswer: 8,
 }

@@ -128,7 +128,7 @@ export function matchesView(strip) {
     if (show === "accepted" || show === "rejected") return reply ? `Nothing has been ${show} yet.` : "";
     if (failure) return "There are no matches without the model. You can still draw boxes.";
     if (doing) return `${doing}. You can draw boxes meanwhile.`;
-    if (!reply || reply.behind) return "Learning…";
+    if (!reply || reply.behind || app.state.learning) return "Learning…";
     if (!reply.known && !classes.find((c) => c.name === name)?.boxes) return `Draw a box around one ${name} to see its matches.`;
     if (progress.prepared + progress.unreadable < progress.photos) return `Searching: ${count(progress.prepared, "photo")} so far.`;
     return "No more matches. Look through the photos for any that it has missed.";
