@@ -90,7 +90,10 @@ func DetectAll(ctx context.Context, models []*detector.Model, data *dataset.Data
 func DetectEach(ctx context.Context, models []*detector.Model, data *dataset.Dataset, keep func(model int, class string) bool) ([][][]eval.Detection, error) {
 	found, names := make([][][]eval.Detection, len(models)), make([][]string, len(models))
 	for k, m := range models {
-		found[k], names[k] = make([][]eval.Detection, len(data.Items)), m.Content(inside.Pass{}).Names()
+		found[k] = make([][]eval.Detection, len(data.Items))
+		for _, c := range m.Content(inside.Pass{}).Classes { // hidden ones have their numbers too
+			names[k] = append(names[k], c.Name)
+		}
 	}
 	jobs := parallel.Jobs(0)
 	return found, parallel.For(ctx, jobs, jobs, func(_, job int) error {
