@@ -34,8 +34,8 @@ func TestOnThePublishedNetwork(t *testing.T) {
 	expectFound(t, toy.Must(train.Add(t.Context(), base, hiding(d, 0, 1, wedge), train.AddOptions{})).Model, across)
 
 	added := toy.Must(train.Add(t.Context(), base, hiding(d, 0, 1, wedge), train.AddOptions{OnlyNew: true, Unlabelled: pathsOf(d.Items[:10])}))
-	if a := added.Added[0]; a.Boxes != 1 || a.Matches == 0 || a.Matches > 9 {
-		t.Errorf("from one box and nine other photos: %+v", a)
+	if a := added.Added[0]; a.Boxes != 1 || a.Matches < 2 || a.Matches > 9 {
+		t.Errorf("from one box and nine other photos, eight of which the model was trained on: %+v", a)
 	}
 	path, _ := saved(t, added.Model)
 	only := toy.Must(detector.Load(path))

@@ -64,7 +64,7 @@ func Classes(ctx context.Context, run *job.Run, model *stored.Detector, extend f
 	if len(o.Unlabelled) == 0 {
 		return learn(1, nil)
 	}
-	return selfTrain(ctx, run, o.Unlabelled, learn)
+	return selfTrain(ctx, run, o.Unlabelled, len(model.Fingerprints), learn)
 }
 
 // learnAll learns each class from its boxes and from its guesses.

@@ -33,8 +33,9 @@ func (g guess) item(class int) *dataset.Item {
 func (g guess) weight() float64 { return tuning.matchWorth * g.score }
 
 // selfTrain learns the classes anew in each of some rounds, with more of the surest matches that the
-// model of the round before finds. Only the first round searches all photos.
-func selfTrain(ctx context.Context, run *job.Run, paths []string, learn func(share float64, guesses map[string][]guess) (Result, error)) (Result, error) {
+// model of the round before finds. Only the first round searches all photos. That includes the earlier
+// photos that the model was trained on, in which nobody labelled the new classes.
+func selfTrain(ctx context.Context, run *job.Run, paths []string, earlier int, learn func(share float64, guesses map[string][]guess) (Result, error)) (Result, error) {
 	const firstSearch = 0.8 // of the time
 	step := (1 - firstSearch) / float64(2*tuning.rounds+1)
 	result, err := learn(step, nil)
@@ -49,7 +50,7 @@ func selfTrain(ctx context.Context, run *job.Run, paths []string, learn func(sha
 			share += firstSearch
 		}
 		run.Enter(share)
-		q := search.Query{Model: stored.Cascade(m.Model), Classes: wire.Each(result.Added, func(a Added) int { return m.Class(a.Class) }), Threshold: tuning.weakMatch, Labelled: m.Fingerprints}
+		q := search.Query{Model: stored.Cascade(m.Model), Classes: wire.Each(result.Added, func(a Added) int { return m.Class(a.Class) }), Threshold: tuning.weakMatch, Labelled: m.Fingerprints[earlier:]}
 		matches, failures, err := search.Photos(ctx, run, q, paths, 1)
 		if err != nil {
 			return Result{}, err
