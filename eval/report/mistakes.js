@@ -19,6 +19,12 @@ const { runs, photos, kinds, classes } = JSON.parse(document.getElementById("wid
 const dialog = /** @type {HTMLDialogElement} */ (part("dialog"));
 const cardsAtOnce = 28;
 
+const byPhoto = runs.map((run) => {
+  const lists = photos.map(() => /** @type {Mistake[]} */ ([]));
+  for (const m of run.mistakes) lists[m.photo].push(m);
+  return lists;
+});
+
 /** What is listed: some mistakes of one run. `opened` indexes the one in the dialog. */
 const list = { run: 0, mistakes: /** @type {Mistake[]} */ ([]), opened: 0 };
 
@@ -38,6 +44,7 @@ function madeBy(m, run) {
 /** Returns a run's mistakes, at any threshold, of the chosen class and size. @param {number} run */
 function chosen(run) {
   const name = control("class").value, size = control("size").value;
+  if (!name && !size) return runs[run].mistakes;
   return runs[run].mistakes.filter((m) => (!name || m.class === name) && (!size || sizeOf(m) === size));
 }
 
@@ -59,8 +66,7 @@ function shape(tag, attributes, ...children) {
 /** Returns the labels and the detections in a mistake's photo, with its own last. @param {Mistake} mistake @returns {Mark[]} */
 function marksOf(mistake) {
   const marks = photos[mistake.photo].labels.map((l) => ({ box: l.box, style: l.ignored ? "label ignored" : "label", text: l.class }));
-  for (const m of runs[list.run].mistakes) {
-    if (m.photo !== mistake.photo) continue;
+  for (const m of byPhoto[list.run][mistake.photo]) {
     const made = madeBy(m, list.run), text = `${m.class} ${m.scores[list.run]?.toFixed(2)}`;
     if (m.hit && !made) marks.push({ box: m.hit, style: "hit", text });
     if (m.kind !== "miss" && made) marks.push({ box: m.box, style: "alarm", text });
@@ -137,10 +143,13 @@ function update() {
   const run = Number(control("run").value), kind = control("kind").value, order = control("order").value;
   const all = chosen(run), made = all.filter((m) => madeBy(m, run));
   const boxes = all.filter((m) => m.kind === "miss").length, misses = made.filter((m) => m.kind === "miss").length;
-  const hits = boxes - misses, fixed = chosen(0).filter((m) => madeBy(m, 0) && !madeBy(m, run)), broke = made.filter((m) => !madeBy(m, 0));
+  const hits = boxes - misses, broke = made.filter((m) => !madeBy(m, 0));
+  const fixed = run > 0 ? chosen(0).filter((m) => madeBy(m, 0) && !madeBy(m, run)) : [];
   /** @type {[string, number | string][]} */
   const figures = [["precision", (hits / Math.max(hits + made.length - misses, 1)).toFixed(3)], ["recall", (hits / Math.max(boxes, 1)).toFixed(3)]];
-  for (const k of kinds) figures.push([k, made.filter((m) => m.kind === k).length]);
+  const counts = new Map(kinds.map((k) => [k, 0]));
+  for (const m of made) counts.set(m.kind, (counts.get(m.kind) ?? 0) + 1);
+  figures.push(...counts);
   showCounts(run > 0 ? [...figures, ["fixed", fixed.length], ["broke", broke.length]] : figures);
 
   const change = run > 0 ? control("change").value : "";
