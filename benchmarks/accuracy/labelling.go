@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ var (
 	answerCounts  = []int{0, 10, 25, 50}
 )
 
-const labellingDraws, tenBoxes = 3, "ten boxes"
+const labellingDraws, boxDraws, tenBoxes = 2, 10, "ten boxes"
 
 // labelVOC plays the user of `hdet label` in one split, from the model that network-few-voc left in dir, and scores on another.
 func labelVOC(labelled, scored string) func(context.Context, string) error {
@@ -46,8 +47,8 @@ func labelVOC(labelled, scored string) func(context.Context, string) error {
 		if err = errors.Join(err, failure); err != nil {
 			return err
 		}
-		models, rows, err := playAll(ctx, base, training)
-		for draw := uint64(0); draw < labellingDraws && err == nil; draw++ {
+		models, rows, err := playAll(ctx, base, training, filepath.Join(dir, "label-"+labelled))
+		for draw := uint64(0); draw < boxDraws && err == nil; draw++ {
 			var added *train.AddResult
 			if added, err = train.Add(ctx, base, drawBoxes(training, labelledClasses, 10, draw), train.AddOptions{}); err == nil {
 				models, rows = append(models, added.Model), append(rows, labellingRow{way: tenBoxes})
@@ -86,7 +87,8 @@ type labellingRow struct {
 	answers int
 }
 
-func playAll(ctx context.Context, base *detector.Model, set *dataset.Dataset) (models []*detector.Model, rows []labellingRow, _ error) {
+// playAll keeps the exported models in files whose names start with kept, and plays only for those that are missing.
+func playAll(ctx context.Context, base *detector.Model, set *dataset.Dataset, kept string) (models []*detector.Model, rows []labellingRow, _ error) {
 	dir, err := os.MkdirTemp("", "labelling")
 	if err != nil {
 		return nil, nil, err
@@ -99,22 +101,24 @@ func playAll(ctx context.Context, base *detector.Model, set *dataset.Dataset) (m
 	}
 	for _, way := range labellingWays {
 		for draw := range uint64(labellingDraws) {
-			err := serve(ctx, labeller.Options{
-				Photos: folder.Path, Store: labels.NewStore(filepath.Join(dir, "labels.json"), folder.Path, &labels.Labels{}),
-				Learner: func(context.Context, func(string)) (teaching.Learner, error) {
-					return teaching.OnNetwork(base, cache, 0)
-				},
-			}, func(url string) error {
-				return play(player.Player{Folder: folder, URL: url}, set, way, draw, func(answers int, m *detector.Model) {
-					if answers > 0 {
-						models, rows = append(models, m), append(rows, labellingRow{way, answers})
-					} else if way == labellingWays[0] {
-						models, rows = append(models, m), append(rows, labellingRow{})
-					}
-				})
-			})
-			if err != nil {
-				return nil, nil, err
+			path := func(answers int) string { return fmt.Sprintf("%s-%s-%d-%d.hdet", kept, way, draw, answers) }
+			if _, err = os.Stat(path(slices.Max(answerCounts))); err != nil {
+				err = serve(ctx, labeller.Options{
+					Photos: folder.Path, Store: labels.NewStore(filepath.Join(dir, "labels.json"), folder.Path, &labels.Labels{}),
+					Learner: func(context.Context, func(string)) (teaching.Learner, error) {
+						return teaching.OnNetwork(base, cache, 0)
+					},
+				}, func(url string) error { return play(player.Player{Folder: folder, URL: url}, set, way, draw, path) })
+			}
+			for _, answers := range answerCounts {
+				m, failure := detector.Load(path(answers))
+				if err = cmp.Or(err, failure); err != nil {
+					return nil, nil, err
+				} else if answers > 0 {
+					models, rows = append(models, m), append(rows, labellingRow{way, answers})
+				} else if way == labellingWays[0] {
+					models, rows = append(models, m), append(rows, labellingRow{})
+				}
 			}
 		}
 	}
@@ -139,7 +143,7 @@ func serve(ctx context.Context, o labeller.Options, user func(url string) error)
 }
 
 // play draws a box of each class, and then answers for each in turn.
-func play(p player.Player, set *dataset.Dataset, way string, draw uint64, keep func(answers int, m *detector.Model)) error {
+func play(p player.Player, set *dataset.Dataset, way string, draw uint64, path func(answers int) string) error {
 	err, found, rng := p.AwaitPrepared(), map[string]int{}, rand.New(rand.NewPCG(draw, 3))
 	for _, it := range drawBoxes(set, labelledClasses, 1, draw).Items {
 		err = errors.Join(err, p.Draw(&it, it.Objects[slices.IndexFunc(it.Objects, func(o dataset.Object) bool { return !o.Ignore })]))
@@ -151,9 +155,7 @@ func play(p player.Player, set *dataset.Dataset, way string, draw uint64, keep f
 			found[labelledClasses[i]] += boxes
 		}
 		if slices.Contains(answerCounts, answers) && err == nil {
-			var m *detector.Model
-			m, err = p.Model()
-			keep(answers, m)
+			err = p.Export(path(answers))
 		}
 	}
 	for i := 0; i < len(labelledClasses) && err == nil; i++ {

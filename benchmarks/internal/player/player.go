@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/hierdet/hdet/dataset"
-	"github.com/hierdet/hdet/detector"
+	"github.com/hierdet/hdet/internal/atomicfile"
 	"github.com/hierdet/hdet/internal/labeller"
 	"github.com/hierdet/hdet/internal/labels"
 )
@@ -125,11 +125,11 @@ func (p Player) Finish(it *dataset.Item, class string) (int, error) {
 	return len(action.Changes), p.do(action)
 }
 
-// Model exports it.
-func (p Player) Model() (*detector.Model, error) {
+// Export downloads the model into a file.
+func (p Player) Export(path string) error {
 	content, err := p.Get("api/export?format=model")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return detector.Decode("the exported model", content)
+	return atomicfile.WriteBytes(path, content)
 }
