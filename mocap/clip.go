@@ -21,6 +21,7 @@ type Clip struct {
 
 	frames int
 	values []float32 // frame after frame
+	rig    *rig      // found by Load
 }
 
 // Frames returns the number of frames.
@@ -56,7 +57,7 @@ func (c *Clip) Positions(frame int) []r3.Vec { return c.Skeleton.locate(c.pose(f
 
 // reposed returns a clip of the same body in other poses, which it asks for in order.
 func (c *Clip) reposed(frames int, fps float64, poseAt func(frame int) pose) *Clip {
-	made := &Clip{Skeleton: c.Skeleton.general(), FPS: fps, Unit: c.Unit, frames: frames}
+	made := &Clip{Skeleton: c.Skeleton.general(), FPS: fps, Unit: c.Unit, frames: frames, rig: c.rig}
 	made.values = make([]float32, 0, frames*made.Skeleton.channels())
 	angles := make([][3]float64, len(c.Skeleton))
 	for frame := range frames {
@@ -133,33 +134,8 @@ func (c *Clip) Scale(factor float64) *Clip {
 	return &scaled
 }
 
-// upright returns the rotation that makes Y point up.
-func (c *Clip) upright() rotation {
-	const samples = 16
-	rest, moving := bounds(c.Skeleton.locate(c.Skeleton.rest())).Size(), r3.Vec{}
-	for i := range samples {
-		moving = r3.Add(moving, bounds(c.Positions(i*c.frames/samples)).Size())
-	}
-	if rest.Z > 1.5*rest.Y && moving.Z > 1.5*moving.Y {
-		return about(0, -math.Pi/2)
-	}
-	return identity()
-}
-
 // turned turns a whole pose about the origin, in place.
 func (p pose) turned(q rotation) pose {
 	p[0] = placement{rotate(q, p[0].at), quat.Mul(q, p[0].turn)}
 	return p
-}
-
-// Postures returns the joints' positions in each frame, with Y up, seen from the ground under
-// the root and without its heading.
-func (c *Clip) Postures() [][]r3.Vec {
-	postures, up := make([][]r3.Vec, c.frames), c.upright()
-	for frame := range postures {
-		p := c.pose(frame).turned(up)
-		p[0].at.X, p[0].at.Z = 0, 0
-		postures[frame] = c.Skeleton.locate(p.turned(about(1, -heading(p[0].turn))))
-	}
-	return postures
 }

@@ -55,7 +55,7 @@ func TestCodingIsInvertibleAndIgnoresPlaceAndUnit(t *testing.T) {
 
 func TestZMayBeUp(t *testing.T) {
 	lying := fromBVH(strings.NewReplacer("0 -9 0", "0 0 -9", "0 7 0", "0 0 7").Replace(toywalk.BVH(0, 1)))
-	if up := rotate(lying.upright(), r3.Vec{Z: 1}); up.Y < 0.999 || fromBVH(toywalk.BVH(0, 1)).upright() != identity() {
+	if up := rotate(lying.figure().up, r3.Vec{Z: 1}); up.Y < 0.999 || fromBVH(toywalk.BVH(0, 1)).figure().up != identity() {
 		t.Errorf("Z turns into %v", up)
 	}
 	if worst := gap(must(must(NewCoder(lying)).Decode(must(must(NewCoder(lying)).Encode(lying)), lying)), must(lying.Resample(WindowFPS)), 0); !(worst < 0.02) {

@@ -8,5 +8,6 @@
 // An ASF bone becomes the joint at which that bone starts, as it would be in a BVH file. With C
 // the bone's axes, and its degrees of freedom listed as rx ry rz, it turns by C Rz Ry Rx C'.
 //
-// Y is up, unless the body is clearly tallest along Z, both at rest and in motion.
+// Y is up, unless the body is clearly tallest along Z, both at rest and in motion, or is a human one
+// that stands on Z = 0. Joints above the hips, such as a dummy root, are neither drawn nor learned from.
 package mocap

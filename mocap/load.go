@@ -21,7 +21,13 @@ type Options struct {
 	FPS float64
 	// Unit is the length of the file's unit in metres.
 	Unit float64
+	// Joints is a table of lines such as "Bone7 = left forearm", which overrules how [Clip.Parts]
+	// are found. By default it is any joints.txt in the clip's folder or the two above.
+	Joints string
 }
+
+// nearbyFolders are where the files that go with a clip are sought.
+var nearbyFolders = []string{".", "..", "../.."}
 
 // Source tells how a clip was read.
 type Source struct {
@@ -68,6 +74,11 @@ func Load(path string, options Options) (*Clip, error) {
 	if options.Unit != 0 {
 		c.Unit, c.Source.Unit = options.Unit, "as given"
 	}
+	table, err := readTable(options.Joints, path, c.Skeleton)
+	if err != nil {
+		return nil, err
+	}
+	c.rig = newRig(c, table)
 	return c, nil
 }
 
@@ -96,7 +107,7 @@ func findSkeleton(clip string) (string, error) {
 		return strings.ToLower(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	}
 	var nearest []string
-	for _, up := range []string{".", "..", "../.."} {
+	for _, up := range nearbyFolders {
 		dir := filepath.Join(filepath.Dir(clip), up)
 		entries, _ := os.ReadDir(dir) // a folder that cannot be listed offers nothing
 		var found []string

@@ -24,7 +24,7 @@ func (c *Clip) Strip(poses, height int) *imaging.Image {
 	s, strip := newStage(c, height/2, height), image.NewRGBA(image.Rect(0, 0, poses*(height/2), height))
 	for i := range poses {
 		time := (float64(i) + 0.5) / float64(poses) * c.Seconds()
-		panel := s.draw(time, heading(s.pose(time)[0].turn)-fromAside)
+		panel := s.draw(time, heading(s.poseAt(time)[0].turn)-fromAside)
 		draw.Draw(strip, panel.Rect.Add(image.Pt(i*(height/2), 0)), panel, image.Point{}, draw.Src)
 	}
 	return imaging.FromImage(strip)
@@ -35,7 +35,7 @@ func (c *Clip) Strip(poses, height int) *imaging.Image {
 func (c *Clip) WriteGIF(ctx context.Context, w io.Writer, side int) error {
 	const fps = 25
 	s, palette := newStage(c, max(side, 16), max(side, 16)), stagePalette()
-	direction, indexOf := heading(s.pose(0)[0].turn)-fromAside, map[color.RGBA]uint8{}
+	direction, indexOf := heading(s.poseAt(0)[0].turn)-fromAside, map[color.RGBA]uint8{}
 	frames, indexed := c.framesAt(fps), image.NewPaletted(s.canvas.Rect, palette)
 	var encoded bytes.Buffer
 	for frame := range frames {

@@ -78,3 +78,55 @@ func toEuler(q rotation, axes [3]int, near [3]float64) [3]float64 {
 	}
 	return a
 }
+
+// expMapNear returns whichever exponential map of q lies nearer to another: the short way round, or the long.
+func expMapNear(q rotation, near r3.Vec) r3.Vec {
+	short := toExpMap(q)
+	if long := r3.Scale(1-2*math.Pi/r3.Norm(short), short); r3.Norm2(r3.Sub(long, near)) < r3.Norm2(r3.Sub(short, near)) {
+		return long
+	}
+	return short
+}
+
+// meanTurn is the normalised sum of a joint's rotations in some poses, each with the sign that agrees with those before.
+func meanTurn(poses []pose, joint int) (sum rotation) {
+	for _, p := range poses {
+		sum = quat.Add(sum, quat.Scale(math.Copysign(1, quat.Mul(quat.Conj(sum), p[joint].turn).Real), p[joint].turn))
+	}
+	return quat.Scale(1/quat.Abs(sum), sum)
+}
+
+// between returns the shortest rotation from one direction to another, or none if that is not defined.
+func between(from, to r3.Vec) rotation {
+	axis := r3.Cross(from, to)
+	if r3.Norm(axis) == 0 {
+		return identity()
+	}
+	return fromExpMap(r3.Scale(math.Atan2(r3.Norm(axis), r3.Dot(from, to)), r3.Unit(axis)))
+}
+
+// facing returns the rotation that takes left to X, and up as near to Y as it then can.
+func facing(left, up r3.Vec) rotation {
+	q := identity()
+	if left.X < 0 {
+		q = about(1, math.Pi)
+	}
+	q = quat.Mul(between(rotate(q, left), unit(0)), q)
+	up = rotate(q, up)
+	return quat.Mul(about(0, -math.Atan2(up.Z, up.Y)), q)
+}
+
+// squared returns the nearest rotation that is made of right angles.
+func squared(q rotation) (nearest rotation) {
+	closeness := 0.0
+	for turns := range 4 * 4 * 4 {
+		square := identity()
+		for axis := range 3 {
+			square = quat.Mul(square, about(axis, float64(turns>>(2*axis)&3)*math.Pi/2))
+		}
+		if c := math.Abs(quat.Mul(quat.Conj(square), q).Real); c > closeness+1e-9 {
+			nearest, closeness = square, c
+		}
+	}
+	return nearest
+}

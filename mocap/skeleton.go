@@ -77,16 +77,21 @@ func (s Skeleton) rest() pose {
 	return p
 }
 
-// locate is forward kinematics.
 func (s Skeleton) locate(p pose) []r3.Vec {
-	points, turns := make([]r3.Vec, len(s)), make([]rotation, len(s))
+	points, _ := s.place(p)
+	return points
+}
+
+// place is forward kinematics: it returns each joint's position and rotation in the world.
+func (s Skeleton) place(p pose) (points []r3.Vec, turns []rotation) {
+	points, turns = make([]r3.Vec, len(s)), make([]rotation, len(s))
 	for i, j := range s {
 		if points[i], turns[i] = p[i].at, p[i].turn; j.Parent >= 0 {
 			points[i] = r3.Add(points[j.Parent], rotate(turns[j.Parent], p[i].at))
 			turns[i] = quat.Mul(turns[j.Parent], p[i].turn)
 		}
 	}
-	return points
+	return points, turns
 }
 
 func bounds(points []r3.Vec) r3.Box {

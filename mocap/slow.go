@@ -1,6 +1,8 @@
 package mocap
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -26,6 +28,16 @@ func slowMix(clips [][][]float64, n int) (mix, unmix []float64) {
 		}
 	}
 	return whiten.ZCA(changes, count, ridge)
+}
+
+// covariance is that of standardised frames.
+func covariance(clips [][][]float64, n int) []float64 {
+	frames := slices.Concat(clips...)
+	x := mat.NewDense(len(frames), n, slices.Concat(frames...))
+	var sum mat.Dense
+	sum.Mul(x.T(), x)
+	sum.Scale(1/float64(len(frames)), &sum)
+	return sum.RawMatrix().Data
 }
 
 // mixed returns a matrix times x, or x if there is no matrix.

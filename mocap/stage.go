@@ -23,8 +23,7 @@ func limbColours() [3]color.RGBA {
 
 // stage draws a clip's poses over a ground plane, through a camera that follows the body.
 type stage struct {
-	clip *Clip
-	up   rotation
+	*figure
 	// floor and height are the lowest point of the clip, and the body's usual size.
 	floor, height float64
 	// sides picks each joint's colour.
@@ -37,14 +36,14 @@ type stage struct {
 }
 
 func newStage(c *Clip, width, height int) *stage {
-	s := &stage{clip: c, up: c.upright(), floor: math.Inf(1), height: 1e-9, canvas: image.NewRGBA(image.Rect(0, 0, width, height))}
+	s := &stage{figure: c.figure(), floor: math.Inf(1), height: 1e-9, canvas: image.NewRGBA(image.Rect(0, 0, width, height))}
 	samples := min(c.frames, 200)
 	for i := range samples {
 		box := bounds(s.points(float64(i*c.frames/samples) / c.FPS))
 		s.floor, s.height = min(s.floor, box.Min.Y), max(s.height, box.Size().Y, 0.8*box.Size().X, 0.8*box.Size().Z)
 	}
-	rest := c.Skeleton.locate(c.Skeleton.rest())
-	aside := 0.025 * c.Skeleton.size()
+	rest := s.locate(s.rest())
+	aside := 0.025 * s.size()
 	for _, p := range rest {
 		side := 0
 		if x := p.X - rest[0].X; x > aside {
@@ -57,9 +56,7 @@ func newStage(c *Clip, width, height int) *stage {
 	return s
 }
 
-func (s *stage) pose(time float64) pose { return s.clip.poseAt(time).turned(s.up) }
-
-func (s *stage) points(time float64) []r3.Vec { return s.clip.Skeleton.locate(s.pose(time)) }
+func (s *stage) points(time float64) []r3.Vec { return s.locate(s.poseAt(time)) }
 
 // project returns a point's pixel. The camera is four heights away.
 func (s *stage) project(p r3.Vec) r2.Vec {
@@ -115,7 +112,7 @@ func (s *stage) draw(time, direction float64) *image.RGBA {
 	draw.Draw(s.canvas, s.canvas.Rect, image.NewUniform(color.Gray{sky}), image.Point{}, draw.Src)
 	s.drawGround()
 	s.paint(color.Gray{shadow}, func() {
-		for i, j := range s.clip.Skeleton[1:] {
+		for i, j := range s.Skeleton[1:] {
 			a, b := points[j.Parent], points[i+1]
 			a.Y, b.Y = s.floor, s.floor
 			s.line(a, b, thick)
@@ -131,7 +128,7 @@ func (s *stage) draw(time, direction float64) *image.RGBA {
 	}
 	for _, side := range order {
 		s.paint(limbColours()[side], func() {
-			for i, j := range s.clip.Skeleton[1:] {
+			for i, j := range s.Skeleton[1:] {
 				if s.sides[i+1] == side {
 					s.line(points[j.Parent], points[i+1], thick)
 				}

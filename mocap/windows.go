@@ -22,10 +22,14 @@ const (
 // sideways step, its height and its forward step. The change of heading ends the frame.
 const perJoint = 6
 
-// Coder turns clips of one skeleton into frames of numbers, and back. The numbers do not depend
+// Coder turns clips into frames of numbers, and back. The numbers do not depend
 // on where a clip is, which way it faces, its rate, its unit or its orders of rotation. Those that
 // were constant in the clips that made the coder are dropped, and the rest are standardised, and
 // then mixed so that what changes slowly, as a style does, outweighs what swings with each step.
+//
+// The numbers are those of one skeleton. A clip of another human one is retargeted onto it by its
+// [Clip.Parts], and what that leaves open is estimated from the rest.
+//
 // A coder is immutable, so goroutines may share it.
 type Coder struct{ layout layout }
 
@@ -37,43 +41,77 @@ type layout struct {
 	// Mix and its inverse are symmetric matrices, or empty for none.
 	Mix   []float64
 	Unmix []float64
+	// Body has the Joints, Near a usual exponential map of each, and Covariance is that of
+	// standardised frames. Coders of the first release have none of these.
+	Body       body
+	Near       []r3.Vec
+	Covariance []float64
 }
 
-// NewCoder fits a coder to some clips, whose joints must have the same names and parents.
+// ClipError is the error of [NewCoder] for a clip whose joints cannot be matched with the others'.
+type ClipError struct {
+	// Clip is its position among those given.
+	Clip int
+	Err  error
+}
+
+func (e *ClipError) Error() string { return e.Err.Error() }
+func (e *ClipError) Unwrap() error { return e.Err }
+
+// NewCoder fits a coder to some clips, on the skeleton that most of them have.
 func NewCoder(clips ...*Clip) (*Coder, error) {
-	const constant = 1e-4
 	if len(clips) == 0 {
 		return nil, errors.New("there are no clips")
 	}
-	l := layout{Joints: clips[0].Skeleton.links()}
-	sums, squares, n := make([]float64, l.width()), make([]float64, l.width()), 0.0
-	described := make([][][]float64, len(clips))
+	figures := make([]*figure, len(clips))
 	for at, c := range clips {
-		order, err := c.Skeleton.match(l.Joints)
-		if err != nil {
-			return nil, err
+		figures[at] = c.figure()
+	}
+	usual := commonest(figures)
+	l := layout{Joints: usual.links(), Body: usual.body}
+	readings, described := make([]*reading, len(clips)), make([][][]float64, len(clips))
+	for at, c := range clips {
+		var err error
+		if readings[at], err = l.read(c); err != nil {
+			return nil, &ClipError{at, err}
 		}
-		described[at] = describe(c, order)
-		for _, frame := range described[at] {
+	}
+	_, l.Near = readings[slices.Index(figures, usual)].describe(nil)
+	for at, r := range readings {
+		described[at], _ = r.describe(l.Near)
+	}
+	l.keepVarying(readings, described)
+	for at, frames := range described {
+		for t, frame := range frames {
+			frames[t] = l.standardise(readings[at], frame)
+		}
+	}
+	if l.Mix, l.Unmix = slowMix(described, len(l.Kept)); l.Mix != nil && l.Body.human() {
+		l.Covariance = covariance(described, len(l.Kept))
+	}
+	return &Coder{l}, nil
+}
+
+// keepVarying finds the numbers that vary in some clips' frames, and their means and spreads.
+func (l *layout) keepVarying(readings []*reading, described [][][]float64) {
+	const constant = 1e-4
+	sums, squares, counts := make([]float64, l.width()), make([]float64, l.width()), make([]float64, l.width())
+	for at, frames := range described {
+		for _, frame := range frames {
 			for i, v := range frame {
-				sums[i], squares[i] = sums[i]+v, squares[i]+v*v
+				if !readings[at].lacks(i) {
+					sums[i], squares[i], counts[i] = sums[i]+v, squares[i]+v*v, counts[i]+1
+				}
 			}
-			n++
 		}
 	}
 	for i, sum := range sums {
 		// Steps add up, so even the steadiest are kept.
+		n := counts[i]
 		if spread := math.Sqrt(max(squares[i]/n-sum*sum/n/n, 0)); spread > constant || slices.Contains(steps(l.width()), i) {
 			l.Kept, l.Mean, l.Spread = append(l.Kept, i), append(l.Mean, sum/n), append(l.Spread, max(spread, constant))
 		}
 	}
-	for _, frames := range described {
-		for t, frame := range frames {
-			frames[t] = l.standardise(frame)
-		}
-	}
-	l.Mix, l.Unmix = slowMix(described, len(l.Kept))
-	return &Coder{l}, nil
 }
 
 func (l *layout) width() int { return perJoint*len(l.Joints) + 1 }
@@ -81,47 +119,26 @@ func (l *layout) width() int { return perJoint*len(l.Joints) + 1 }
 // steps lists the places of the root's changes in a whole frame.
 func steps(width int) []int { return []int{3, 5, width - 1} }
 
-func (l *layout) standardise(frame []float64) []float64 {
+func (l *layout) standardise(r *reading, frame []float64) []float64 {
 	kept := make([]float64, len(l.Kept))
 	for i, at := range l.Kept {
-		kept[i] = (frame[at] - l.Mean[i]) / l.Spread[i]
+		if !r.lacks(at) {
+			kept[i] = (frame[at] - l.Mean[i]) / l.Spread[i]
+		}
 	}
 	return kept
 }
 
+// restore puts standardised numbers back into a whole frame.
+func (l *layout) restore(frame, kept []float64) []float64 {
+	for i, v := range kept {
+		frame[l.Kept[i]] = v*l.Spread[i] + l.Mean[i]
+	}
+	return frame
+}
+
 // heading is a rotation's twist about the vertical.
 func heading(q rotation) float64 { return 2 * math.Atan2(q.Jmag, q.Real) }
-
-// describe returns all the numbers of each frame at WindowFPS, for the joints at some positions.
-// Lengths are in units of the skeleton's size. The first frame has the second one's step.
-func describe(c *Clip, order []int) [][]float64 {
-	frames, up, size := make([][]float64, c.framesAt(WindowFPS)), c.upright(), c.Skeleton.size()
-	var before placement
-	for t := range frames {
-		p := c.poseAt(float64(t) / WindowFPS).turned(up)
-		root := p[0]
-		if t == 0 {
-			before = root
-		}
-		step := rotate(about(1, -heading(before.turn)), r3.Sub(root.at, before.at))
-		p[0] = placement{r3.Vec{X: step.X, Y: root.at.Y, Z: step.Z}, quat.Mul(about(1, -heading(root.turn)), root.turn)}
-		frames[t] = make([]float64, 0, perJoint*len(order)+1)
-		for _, j := range order {
-			turn, at := toExpMap(p[j].turn), p[j].at
-			if j > 0 {
-				at = r3.Sub(at, c.Skeleton[j].Offset)
-			}
-			frames[t] = append(frames[t], turn.X, turn.Y, turn.Z, at.X/size, at.Y/size, at.Z/size)
-		}
-		frames[t], before = append(frames[t], math.Remainder(heading(root.turn)-heading(before.turn), 2*math.Pi)), root
-	}
-	if len(frames) > 1 {
-		for _, i := range steps(len(frames[0])) {
-			frames[0][i] = frames[1][i]
-		}
-	}
-	return frames
-}
 
 // Len returns the numbers in a frame.
 func (k *Coder) Len() int { return len(k.layout.Kept) }
@@ -129,13 +146,15 @@ func (k *Coder) Len() int { return len(k.layout.Kept) }
 // Encode returns a clip's frames at [WindowFPS], one after another. Any [WindowFrames] of them in a row are a window.
 func (k *Coder) Encode(c *Clip) ([]float32, error) {
 	l := &k.layout
-	order, err := c.Skeleton.match(l.Joints)
+	r, err := l.read(c)
 	if err != nil {
 		return nil, err
 	}
 	var out []float32
-	for _, frame := range describe(c, order) {
-		for _, v := range mixed(l.Mix, l.standardise(frame)) {
+	frames, _ := r.describe(l.Near)
+	estimate := l.estimator(r)
+	for _, frame := range frames {
+		for _, v := range mixed(l.Mix, estimate(l.standardise(r, frame))) {
 			out = append(out, float32(v))
 		}
 	}
@@ -143,37 +162,33 @@ func (k *Coder) Encode(c *Clip) ([]float32, error) {
 }
 
 // Decode undoes Encode. The result has the body of another clip, and starts where that clip's first
-// frame stands and faces. The dropped numbers are that frame's too.
+// frame stands and faces. The dropped numbers, and joints that the coder lacks, are that frame's too.
 func (k *Coder) Decode(frames []float32, like *Clip) (*Clip, error) {
 	l := &k.layout
-	order, err := like.Skeleton.match(l.Joints)
+	r, err := l.read(like)
 	if err != nil {
 		return nil, err
 	}
 	if len(frames) == 0 || len(frames)%k.Len() != 0 {
 		return nil, fmt.Errorf("%d numbers are not a whole number of frames of %d", len(frames), k.Len())
 	}
-	up, size, frame := like.upright(), like.Skeleton.size(), describe(like, order)[0]
-	start := like.pose(0).turned(up)[0]
+	described, _ := r.describe(l.Near)
+	frame, start, others := described[0], r.codedPose(0)[0], like.pose(0)
+	toFigure := func(p pose) pose { return p }
+	if r.onto != nil {
+		toFigure = r.wayBack(r.poseOf(l.restore(frame, l.estimator(r)(l.standardise(r, frame)))))
+	}
 	at, facing, kept := start.at, heading(start.turn), make([]float64, k.Len())
 	return like.reposed(len(frames)/k.Len(), WindowFPS, func(t int) pose {
 		for i, v := range frames[t*k.Len():][:k.Len()] {
 			kept[i] = float64(v)
 		}
-		for i, v := range mixed(l.Unmix, kept) {
-			frame[l.Kept[i]] = v*l.Spread[i] + l.Mean[i]
-		}
-		p := like.Skeleton.rest()
-		p[0].at = r3.Vec{}
-		for n, j := range order {
-			v := frame[n*perJoint:]
-			p[j] = placement{r3.Add(p[j].at, r3.Scale(size, r3.Vec{X: v[3], Y: v[4], Z: v[5]})), fromExpMap(r3.Vec{X: v[0], Y: v[1], Z: v[2]})}
-		}
+		p := r.poseOf(l.restore(frame, mixed(l.Unmix, kept)))
 		if t > 0 {
 			at, facing = r3.Add(at, rotate(about(1, facing), p[0].at)), facing+frame[len(frame)-1]
 		}
 		p[0] = placement{r3.Vec{X: at.X, Y: p[0].at.Y, Z: at.Z}, quat.Mul(about(1, facing), p[0].turn)}
-		return p.turned(quat.Conj(up))
+		return r.toFile(toFigure(p), others)
 	}), nil
 }
 
@@ -188,7 +203,8 @@ func (k *Coder) UnmarshalBinary(data []byte) error {
 	}
 	l := stored.layout()
 	if n := len(l.Kept); n == 0 || len(l.Joints) == 0 || len(l.Mean) != n || len(l.Spread) != n || slices.Min(l.Kept) < 0 || slices.Max(l.Kept) >= l.width() || slices.Min(l.Spread) <= 0 ||
-		len(l.Mix) != len(l.Unmix) || len(l.Mix) != 0 && len(l.Mix) != n*n {
+		len(l.Mix) != len(l.Unmix) || len(l.Mix) != 0 && len(l.Mix) != n*n || len(l.Covariance) != 0 && len(l.Covariance) != n*n ||
+		l.Body.Skeleton != nil && (!l.Body.valid() || len(l.Near) != len(l.Joints) || !slices.Equal(l.Body.links(), l.Joints)) {
 		return errors.New("the coder of clips is damaged")
 	}
 	k.layout = l

@@ -37,10 +37,12 @@ type Options struct {
 	Progress func(stage string, done, total int)
 	// Unreadable, if set, hears of each item that is left out because it cannot be read.
 	Unreadable func(error)
+	// Warn, if set, hears of joints that have no match, where clips of different skeletons meet.
+	Warn func(string)
 }
 
 func (o *Options) forItems(descriptor string) items.Options {
-	return items.Options{Descriptor: descriptor, Network: true, Seed: o.Seed, Jobs: o.Jobs, Progress: o.Progress, Unreadable: o.Unreadable}
+	return items.Options{Descriptor: descriptor, Network: true, Seed: o.Seed, Jobs: o.Jobs, Progress: o.Progress, Unreadable: o.Unreadable, Warn: o.Warn}
 }
 
 // limit returns the first PerClass items of each class.

@@ -51,6 +51,9 @@ func (m *Model) Continue(ctx context.Context, example *mocap.Clip, seconds float
 	if err != nil {
 		return nil, 0, err
 	}
+	if joints := coder.Unmatched(example); joints != "" && options.Warn != nil {
+		options.Warn("the example: " + joints)
+	}
 	windows := overlapping(known, width, mocap.WindowFrames)
 	continuer, err := t.NewContinuer(ctx, windows.List(), options.Seed)
 	if err != nil {

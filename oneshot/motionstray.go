@@ -21,7 +21,7 @@ type strayer struct {
 // newStrayer lets frames stray along each axis by as much as the example's own do, and a little more.
 // A very still example is given the room of an ordinary one.
 func newStrayer(frames kernel.Matrix) (*strayer, error) {
-	const share, floor, ordinary = 0.8, 0.3, 2.5
+	const share, floor, ordinary = 1.1, 0.3, 1.3
 	mean, centred := linear.MeanRow(frames), linear.FromList(frames.List(), frames.Cols)
 	for _, frame := range centred.List() {
 		kernel.Axpy(frame, -1, mean)

@@ -29,10 +29,12 @@ type Options struct {
 	Progress func(stage string, done, total int)
 	// Unreadable, if set, hears of each item that is left out because it cannot be read.
 	Unreadable func(error)
+	// Warn, if set, hears of joints that have no match, where clips of different skeletons meet.
+	Warn func(string)
 }
 
 func (o *Options) forItems() items.Options {
-	return items.Options{Descriptor: o.Descriptor, Network: true, Seed: o.Seed, Jobs: o.Jobs, Progress: o.Progress, Unreadable: o.Unreadable}
+	return items.Options{Descriptor: o.Descriptor, Network: true, Seed: o.Seed, Jobs: o.Jobs, Progress: o.Progress, Unreadable: o.Unreadable, Warn: o.Warn}
 }
 
 func (o *Options) random() *rand.Rand { return rand.New(rand.NewPCG(o.Seed, 0x51a)) }

@@ -17,7 +17,8 @@ type scorer func(dst []float32, from int)
 
 // searchByMetrics is the rest of [Index.Search] for an index that is not on the network.
 func (x *Index) searchByMetrics(ctx context.Context, query Query, options RetrieveOptions) (*Retrieval, error) {
-	rows, err := x.encodeExamples(ctx, query.Examples, options.Jobs)
+	var warnings []string
+	rows, err := x.encodeExamples(ctx, query.Examples, items.Options{Jobs: options.Jobs, Warn: func(w string) { warnings = append(warnings, w) }})
 	if err != nil {
 		return nil, err
 	}
@@ -36,6 +37,7 @@ func (x *Index) searchByMetrics(ctx context.Context, query Query, options Retrie
 		copies = x.copiesOf(rows)
 	}
 	r := x.answer(rankWithCopies(scores, copies, options.Top))
+	r.Warnings = warnings
 	if groups := x.Groups(); group >= 0 && group < len(groups) && x.Source() != Clusters {
 		r.Group = groups[group]
 	}
@@ -43,7 +45,7 @@ func (x *Index) searchByMetrics(ctx context.Context, query Query, options Retrie
 }
 
 // encodeExamples returns the rows of some examples, and fails on one that cannot be read.
-func (x *Index) encodeExamples(ctx context.Context, examples []Example, jobs int) (kernel.Matrix, error) {
+func (x *Index) encodeExamples(ctx context.Context, examples []Example, settings items.Options) (kernel.Matrix, error) {
 	var list []dataset.Example
 	var parts []kernel.Matrix
 	for _, e := range examples {
@@ -59,7 +61,8 @@ func (x *Index) encodeExamples(ctx context.Context, examples []Example, jobs int
 		parts = append(parts, rows.Matrix)
 	}
 	var failure error
-	rows, err := x.encode(ctx, list, items.Options{Jobs: jobs, Unreadable: func(err error) { failure = cmp.Or(failure, err) }})
+	settings.Unreadable = func(err error) { failure = cmp.Or(failure, err) }
+	rows, err := x.encode(ctx, list, settings)
 	if err = cmp.Or(err, failure); err != nil {
 		return kernel.Matrix{}, err
 	}
@@ -79,7 +82,7 @@ func (x *Index) contrast(ctx context.Context, scores []float32, query kernel.Mat
 	}
 	own := fit(query)
 	for _, e := range counters {
-		rows, err := x.encodeExamples(ctx, []Example{e}, options.Jobs)
+		rows, err := x.encodeExamples(ctx, []Example{e}, items.Options{Jobs: options.Jobs})
 		if err != nil {
 			return err
 		}

@@ -102,6 +102,8 @@ type Retrieval struct {
 	// Group names the known classes of the group that the query's class most likely joins. It is
 	// empty if that is a new one, under Nearest, on the network, and if the classes are only clusters.
 	Group []string `json:"group"`
+	// Warnings name the joints that have no match, if a query is a clip of another skeleton.
+	Warnings []string `json:"-"`
 }
 
 // Retrieve ranks the gallery by some examples of one class.

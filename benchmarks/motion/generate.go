@@ -24,6 +24,8 @@ const exampleFrames = 3 * mocap.WindowFPS
 type trial struct {
 	style          string
 	whole, example *mocap.Clip
+	// start is the second at which the example begins.
+	start float64
 	// others are the parts before and after the example, and taught those that the judge learns from.
 	others, taught []*mocap.Clip
 }
@@ -52,6 +54,7 @@ func newTrial(style, path string) (*trial, error) {
 			start, furthest = first, speed
 		}
 	}
+	t.start = float64(start) / c.FPS
 	if t.example, t.taught = frames(c, start, start+exampleFrames)[0], frames(c, c.Frames()*65/100, c.Frames()); *tune {
 		t.whole = frames(c, 0, early)[0]
 	}
@@ -76,33 +79,40 @@ func modelWithout(ctx context.Context, set *dataset.Examples, fold int) (*onesho
 	return m, err
 }
 
+// prepare returns the styles, a model for each fold, and each style's trial.
+func prepare(ctx context.Context) (set *dataset.Examples, models [2]*oneshot.Model, trials []*trial, err error) {
+	if set, err = dataset.OpenExamples(ctx, data("walks"), dataset.Options{}); err != nil {
+		return nil, models, nil, err
+	}
+	for fold := 0; fold < len(models) && err == nil; fold++ {
+		models[fold], err = modelWithout(ctx, set, fold)
+	}
+	trials = make([]*trial, len(set.Items))
+	for i := 0; i < len(trials) && err == nil; i++ {
+		trials[i], err = newTrial(set.Classes[set.Items[i].Class], set.Items[i].Path)
+	}
+	return set, models, trials, err
+}
+
 // generate continues each style for ten seconds, with a model that has never met it.
 func generate(ctx context.Context) error {
-	set, err := dataset.OpenExamples(ctx, data("walks"), dataset.Options{})
+	set, models, trials, err := prepare(ctx)
 	if err != nil {
 		return err
 	}
-	var models [2]*oneshot.Model
-	for fold := range models {
-		if models[fold], err = modelWithout(ctx, set, fold); err != nil {
-			return err
-		}
-	}
-	trials := make([]*trial, len(set.Items))
-	for i, item := range set.Items {
-		if trials[i], err = newTrial(set.Classes[item.Class], item.Path); err != nil {
-			return err
-		}
+	judge := newJudge(trials)
+	coder, err := mocap.NewCoder(judge.clips...)
+	if err != nil {
+		return err
 	}
 	fmt.Println("Generated / real. Speeds and sliding are in cm/s, jumps in cm, leaning in degrees; the real speed and sliding are the example's.")
-	fmt.Println("| Style | Named (votes) | Most lean | Lowest hips, cm | Speed | Slowest 2 s | Largest jump | Distance ratio: positions, features | Foot sliding |\n|---|---|---|---|---|---|---|---|---|")
-	judge := newJudge(trials)
+	fmt.Println("| Style | Named (votes) | Mean lean / example / trial | Most lean / example / trial | Lowest hips, cm | Speed | Slowest 2 s | Largest jump | Distance ratio: positions, features | Foot sliding |\n|---|---|---|---|---|---|---|---|---|---|")
 	for i, t := range trials {
 		made, _, err := models[set.Items[i].Class%2].Continue(ctx, t.example, 10, options())
 		if err != nil {
 			return err
 		}
-		if err := report(t, made, judge); err != nil {
+		if err := report(t, made, judge, coder); err != nil {
 			return err
 		}
 		if path := filepath.Join(*out, t.style); *out != "" {
@@ -114,11 +124,7 @@ func generate(ctx context.Context) error {
 	return nil
 }
 
-func report(t *trial, made *mocap.Clip, judge *judge) error {
-	coder, err := mocap.NewCoder(judge.clips...)
-	if err != nil {
-		return err
-	}
+func report(t *trial, made *mocap.Clip, judge *judge, coder *mocap.Coder) (err error) {
 	features := func(c *mocap.Clip) kernel.Matrix {
 		encoded, failure := coder.Encode(c)
 		err = cmp.Or(err, failure)
@@ -135,8 +141,8 @@ func report(t *trial, made *mocap.Clip, judge *judge) error {
 	name, votes := judge.name(made)
 	control, _ := judge.name(t.example)
 	ours, whole, example := measure(made), measure(t.whole), measure(t.example)
-	fmt.Printf("| %s | %s (%.0f%%) / %s | %.0f / %.0f | %.0f / %.0f | %.0f / %.0f | %.0f / %.0f | %.1f / %.1f | %.2f, %.2f | %.1f / %.1f |\n",
-		t.style, name, 100*votes, control, ours.lean, whole.lean, ours.hips, whole.hips, ours.speed, example.speed, ours.slowest, example.slowest,
+	fmt.Printf("| %s | %s (%.0f%%) / %s | %.0f / %.0f / %.0f | %.0f / %.0f / %.0f | %.0f / %.0f | %.0f / %.0f | %.0f / %.0f | %.1f / %.1f | %.2f, %.2f | %.1f / %.1f |\n",
+		t.style, name, 100*votes, control, ours.meanLean, example.meanLean, whole.meanLean, ours.lean, example.lean, whole.lean, ours.hips, whole.hips, ours.speed, example.speed, ours.slowest, example.slowest,
 		ours.jump, whole.jump, ratio(postures), ratio(features), ours.sliding, example.sliding)
 	return err
 }

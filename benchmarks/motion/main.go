@@ -1,7 +1,7 @@
 // Command motion measures the readers of motion capture, the few-shot methods on walking styles,
 // and generated walks, on the clips under $HDET_DATA/mocap.
 //
-//	go run ./benchmarks/motion [-tune] (pair | parse | styles | generate | discover)...
+//	go run ./benchmarks/motion [-tune] (pair | parse | styles | generate | skeletons | retargeted | discover)...
 package main
 
 import (
@@ -22,9 +22,9 @@ var (
 )
 
 func main() {
-	benchmarks := map[string]func(context.Context) error{"pair": pair, "parse": parse, "styles": styles, "generate": generate, "discover": discover}
+	benchmarks := map[string]func(context.Context) error{"pair": pair, "parse": parse, "styles": styles, "generate": generate, "skeletons": skeletons, "retargeted": retargeted, "discover": discover}
 	if flag.Parse(); flag.NArg() == 0 {
-		log.Fatal("name some of: pair parse styles generate discover")
+		log.Fatal("name some of: pair parse styles generate skeletons retargeted discover")
 	}
 	for _, name := range flag.Args() {
 		if benchmarks[name] == nil {

@@ -64,7 +64,7 @@ type indexSummary struct {
 }
 
 func (a *app) similarityOptions(descriptor string, m *meter) similarity.Options {
-	return similarity.Options{Descriptor: descriptor, Seed: a.seed, Jobs: a.jobs, Progress: m.stages, Unreadable: a.skipUnreadable}
+	return similarity.Options{Descriptor: descriptor, Seed: a.seed, Jobs: a.jobs, Progress: m.stages, Unreadable: a.skipUnreadable, Warn: a.report.warn}
 }
 
 func (a *app) index(ctx context.Context, dir string, f *indexFlags) error {

@@ -47,6 +47,7 @@ func (u *lengthUnit) Set(text string) error {
 
 func clipFlags(flags *pflag.FlagSet, options *mocap.Options) {
 	flags.StringVar(&options.Skeleton, "skeleton", "", "the ASF `FILE` of an AMC clip (default the one in its folder or the two above)")
+	flags.StringVar(&options.Joints, "joints", "", "a `FILE` of lines such as \"Bone7 = left forearm\" (default any joints.txt in the clip's folder or the two above)")
 	flags.Float64Var(&options.FPS, "fps", 0, "the `RATE` at which the clip was recorded (default the file's, or 120 for AMC)")
 }
 
@@ -100,6 +101,9 @@ type clipSummary struct {
 	UnitFrom string   `json:"unit_from"`
 	Skeleton string   `json:"skeleton,omitempty"`
 	Points   []string `json:"points"`
+	// Parts has the part of the body that starts at each point, if any, and Lacking the parts that were not found.
+	Parts   []string `json:"parts"`
+	Lacking []string `json:"lacking,omitempty"`
 }
 
 func (a *app) mocapInfoCommand() *cobra.Command {
@@ -109,11 +113,18 @@ func (a *app) mocapInfoCommand() *cobra.Command {
 			Format: c.Source.Format, Joints: c.Skeleton.Count(), Frames: c.Frames(), FPS: c.FPS, FPSFrom: c.Source.Rate,
 			Seconds: c.Seconds(), Unit: c.Unit, UnitFrom: c.Source.Unit, Skeleton: c.Source.Skeleton,
 		}
+		s.Parts, s.Lacking = c.Parts()
 		var joints []string
-		for _, j := range c.Skeleton {
-			if s.Points = append(s.Points, j.Name); !j.End {
+		for i, j := range c.Skeleton {
+			if s.Points = append(s.Points, j.Name); s.Parts[i] != "" {
+				joints = append(joints, fmt.Sprintf("%s (%s)", j.Name, s.Parts[i]))
+			} else if !j.End {
 				joints = append(joints, j.Name)
 			}
+		}
+		lacking := ""
+		if s.Lacking != nil {
+			lacking = "lacking:  " + strings.Join(s.Lacking, ", ") + "\n"
 		}
 		if a.json {
 			return writeJSON(a.stdout, s)
@@ -124,7 +135,7 @@ func (a *app) mocapInfoCommand() *cobra.Command {
 		}
 		return a.print(fmt.Sprintf("%s: %s, %s, %s, %.2f s\nrate:     %.6g frames a second (%s)\nunit:     %s (%s)\nskeleton: %s\njoints:   %s\n",
 			textfile.Printable(path), strings.ToUpper(s.Format), textfile.Count(s.Joints, "joint"), textfile.Count(s.Frames, "frame"), s.Seconds,
-			s.FPS, s.FPSFrom, unit, s.UnitFrom, textfile.Printable(cmp.Or(s.Skeleton, "in the file")), textfile.Printable(strings.Join(joints, ", "))))
+			s.FPS, s.FPSFrom, unit, s.UnitFrom, textfile.Printable(cmp.Or(s.Skeleton, "in the file")), textfile.Printable(strings.Join(joints, ", "))) + lacking)
 	})
 }
 

@@ -56,6 +56,7 @@ func (f *learningFlags) register(flags *pflag.FlagSet, prefer string) {
 
 func (a *app) oneshotOptions(options oneshot.Options, m *meter) oneshot.Options {
 	options.Seed, options.Jobs, options.Progress, options.Unreadable = a.seed, a.jobs, m.stages, a.skipUnreadable
+	options.Warn = a.report.warn
 	return options
 }
 

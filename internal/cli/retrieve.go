@@ -79,6 +79,9 @@ func (a *app) retrieve(ctx context.Context, paths []string, f *retrieveFlags) er
 	} else if err != nil {
 		return err
 	}
+	for _, warning := range found.Warnings {
+		a.report.warn(warning)
+	}
 	if len(found.Matches) > 0 && !exists(x.Root()) && !exists(filepath.Dir(found.Matches[0].Path)) {
 		gone := fmt.Sprintf("the items of %s are no longer in %s; if they have moved, run `hdet index NEW-FOLDER --out %s`", f.index, x.Root(), f.index)
 		if sheet != "" {

@@ -2,6 +2,7 @@ package items
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -26,29 +27,27 @@ func newClipEncoder(ctx context.Context, list []dataset.Example, options Options
 	}); err != nil {
 		return nil, err
 	}
-	first := slices.Index(failures, nil)
-	if first < 0 {
+	if !slices.Contains(failures, nil) {
 		return nil, fmt.Errorf("no clip can be read; the first: %w", failures[0])
 	}
-	var alike []*mocap.Clip
+	var read []*mocap.Clip
+	var paths []string
 	for i, c := range clips {
-		if c == nil {
-			continue
+		if c != nil {
+			read, paths = append(read, c), append(paths, path(i))
 		}
-		if err := c.Skeleton.Check(clips[first].Skeleton); err != nil {
-			return nil, fmt.Errorf("%s, beside %s: %w", path(i), path(first), err)
-		}
-		alike = append(alike, c)
 	}
-	coder, err := mocap.NewCoder(alike...)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path(first), err)
+	coder, err := mocap.NewCoder(read...)
+	if misfit, ok := errors.AsType[*mocap.ClipError](err); ok {
+		return nil, fmt.Errorf("%s: %w", paths[misfit.Clip], err)
+	} else if err != nil {
+		return nil, err
 	}
 	return &Encoder{Clips: coder, Len: mocap.WindowFrames * coder.Len()}, nil
 }
 
 // encodeClip appends a clip's windows.
-func (e *Encoder) encodeClip(dst []float32, item *dataset.Example) ([]float32, error) {
+func (e *Encoder) encodeClip(dst []float32, item *dataset.Example, w *worker) ([]float32, error) {
 	c, err := LoadClip(Locate(item), mocap.Options{})
 	if err != nil {
 		return nil, err
@@ -57,6 +56,7 @@ func (e *Encoder) encodeClip(dst []float32, item *dataset.Example) ([]float32, e
 	if err != nil {
 		return nil, fatal{fmt.Errorf("%s: %w", Locate(item), err)}
 	}
+	w.unmatched = e.Clips.Unmatched(c)
 	if len(frames) < e.Len {
 		return nil, fmt.Errorf("%s: the clip lasts %.2f s, and one window takes %.2f s", Locate(item), c.Seconds(), float64(mocap.WindowFrames)/mocap.WindowFPS)
 	}

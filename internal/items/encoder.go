@@ -42,6 +42,8 @@ type Options struct {
 	Progress Progress
 	// Unreadable, if set, hears of each item that is left out.
 	Unreadable func(error)
+	// Warn, if set, hears once for each skeleton of joints that have no match.
+	Warn func(string)
 }
 
 // ReportProblems passes on what a set could not read.
@@ -152,6 +154,8 @@ func (f fatal) Unwrap() error { return f.error }
 type worker struct {
 	describer *describe.Describer
 	scanner   *backbone.Scanner
+	// unmatched says which joints of the last clip had no match.
+	unmatched string
 }
 
 // Encode passes over items that cannot be read, and fails on one that does not fit.
@@ -161,12 +165,13 @@ func (e *Encoder) Encode(ctx context.Context, list []dataset.Example, options Op
 	rows, failures := make([][]float32, len(list)), make([]error, len(list))
 	records, workers := make([]embedding.Record, len(list)), make([]worker, parallel.Jobs(options.Jobs))
 	var mu sync.Mutex
-	done := 0
+	done, unmatched := 0, make([]string, len(list))
 	err := parallel.For(ctx, options.Jobs, len(list), func(w, i int) error {
 		rows[i], records[i], failures[i] = e.encode(ctx, first.Row(i)[:0:e.Len], &list[i], &workers[w])
 		if _, ok := errors.AsType[fatal](failures[i]); ok {
 			return failures[i]
 		}
+		unmatched[i], workers[w].unmatched = workers[w].unmatched, ""
 		mu.Lock()
 		defer mu.Unlock()
 		done++
@@ -175,6 +180,13 @@ func (e *Encoder) Encode(ctx context.Context, list []dataset.Example, options Op
 	})
 	if err != nil {
 		return nil, err
+	}
+	warned := map[string]bool{"": true}
+	for i, joints := range unmatched {
+		if !warned[joints] && options.Warn != nil {
+			options.Warn(Locate(&list[i]) + ": " + joints)
+		}
+		warned[joints] = true
 	}
 	return e.join(first.Data, rows, records, failures, options), nil
 }
@@ -224,7 +236,7 @@ func (e *Encoder) RequirePicture(item *dataset.Example) error {
 func (e *Encoder) encodePlain(dst []float32, item *dataset.Example, w *worker) ([]float32, error) {
 	switch clip := IsClip(item); {
 	case clip && e.Clips != nil:
-		return e.encodeClip(dst, item)
+		return e.encodeClip(dst, item, w)
 	case clip:
 		return nil, e.misfit(item, "is a motion clip")
 	case e.Clips != nil:
