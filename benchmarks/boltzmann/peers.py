@@ -51,15 +51,16 @@ def perplexity(topics: Array, seen: Array, hidden: Array) -> float:
 
 
 def lda(folder: str) -> list[float]:
-    """Our perplexity, then seconds and perplexity for 10, the default, and 50 batch iterations."""
-    ours, train, seen, hidden = (np.load(f"{folder}/{name}.npy") for name in ("topics", "train", "seen", "hidden"))
-    figures = [perplexity(ours, seen, hidden)]
-    for iterations in (10, 50):
-        model = LatentDirichletAllocation(n_components=len(ours), max_iter=iterations, random_state=0)
+    """Our two perplexities, then processor seconds and perplexity for as many topics as ours, and for the default 10."""
+    names = ("topics", "inferred", "train", "seen", "hidden")
+    ours, inferred, train, seen, hidden = (np.load(f"{folder}/{name}.npy") for name in names)
+    figures = [perplexity(ours, seen, hidden), perplexity(inferred, seen, hidden)]
+    for topics in (len(ours), 10):
+        model = LatentDirichletAllocation(n_components=topics, random_state=0)
         counts = csr_matrix(train)
-        start = time.perf_counter()
+        start = time.process_time()
         model.fit(counts)
-        figures += [time.perf_counter() - start, perplexity(model.components_, seen, hidden)]
+        figures += [time.process_time() - start, perplexity(model.components_, seen, hidden)]
     return figures
 
 

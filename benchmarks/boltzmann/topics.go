@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"time"
 
+	"github.com/hierdet/hdet/benchmarks/internal/clock"
 	"github.com/hierdet/hdet/hierprior/topics"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/npyfile"
@@ -26,7 +26,7 @@ func heldOutTopics(ctx context.Context) error {
 	train := &topics.Corpus{Vocabulary: all.Vocabulary}
 	tables := map[string]kernel.Matrix{
 		"train": kernel.NewMatrix(len(all.Documents)-held, words), "seen": kernel.NewMatrix(held, words),
-		"hidden": kernel.NewMatrix(held, words), "topics": kernel.NewMatrix(count, words),
+		"hidden": kernel.NewMatrix(held, words),
 	}
 	for i, d := range rng.Perm(len(all.Documents)) {
 		if i >= held {
@@ -40,14 +40,18 @@ func heldOutTopics(ctx context.Context) error {
 			}
 		}
 	}
-	start := time.Now()
-	m, err := topics.Train(ctx, train, topics.Options{Topics: count, Sweeps: *sweeps})
-	if err != nil {
-		return err
-	}
-	took := time.Since(start)
-	for k := range count {
-		copy(tables["topics"].Row(k), m.Chances(k))
+	fmt.Println("Times are processor time.")
+	var took [2]float64
+	for i, name := range []string{"topics", "inferred"} {
+		start := clock.Processor()
+		m, err := topics.Train(ctx, train, topics.Options{Topics: []int{count, 0}[i], Sweeps: *sweeps})
+		if err != nil {
+			return err
+		}
+		took[i], tables[name] = (clock.Processor() - start).Seconds(), kernel.NewMatrix(m.Len(), words)
+		for k := range m.Len() {
+			copy(tables[name].Row(k), m.Chances(k))
+		}
 	}
 	for name, table := range tables {
 		if err := npyfile.Write(filepath.Join(*out, name+".npy"), table); err != nil {
@@ -56,7 +60,8 @@ func heldOutTopics(ctx context.Context) error {
 	}
 	f, err := peer(ctx, "lda", *out)
 	if err == nil {
-		fmt.Printf("hdet: perplexity %.0f in %.1f s\nscikit-learn, 10 iterations: %.0f in %.1f s; 50 iterations: %.0f in %.1f s\n", f[0], took.Seconds(), f[2], f[1], f[4], f[3])
+		fmt.Printf("hdet, %d topics: perplexity %.0f in %.1f s; %d inferred topics: %.0f in %.1f s\n", count, f[0], took[0], tables["inferred"].Rows, f[1], took[1])
+		fmt.Printf("scikit-learn, %d topics: %.0f in %.1f s; its default of 10: %.0f in %.1f s\n", count, f[3], f[2], f[5], f[4])
 	}
 	return err
 }

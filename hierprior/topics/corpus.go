@@ -1,18 +1,16 @@
 package topics
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/textfile"
@@ -29,6 +27,8 @@ type Corpus struct {
 	Labels  []int
 	// Unreadable has an error for each file that was left out.
 	Unreadable []error
+	// Column is the one that the texts came from, if the corpus was a table.
+	Column string
 }
 
 func (c *Corpus) check() error {
@@ -50,89 +50,117 @@ func (c *Corpus) check() error {
 	return nil
 }
 
-// Read takes an lda-c file, a folder that holds one, or a folder of texts.
+// ReadOptions are the settings of [ReadWith]. The zero value works.
+type ReadOptions struct {
+	// Column holds a table's texts. By default it is the one named text, or else the wordiest.
+	// NameColumn and ClassColumn, if set, hold the documents' names and classes.
+	Column, NameColumn, ClassColumn string
+	Limits
+}
+
+// Read is [ReadWith] under the default options.
+func Read(ctx context.Context, place string) (*Corpus, error) {
+	return ReadWith(ctx, place, ReadOptions{})
+}
+
+// ReadWith takes a table, an lda-c file, a folder that holds one of those, a folder of texts, or one text.
 //
-// An lda-c file has a line "N id:count ..." for each document, which is named by its number
-// from 0. Its words are the lines of vocab.txt beside it, if that is there.
+// A table is a .csv or .tsv file whose first row names its columns, or a .jsonl, .ndjson or .json file
+// of objects. An lda-c file has a line "N id:count ..." for each document, and its words are the lines
+// of vocab.txt beside it, if that is there. Documents of both are named by their numbers from 0.
 //
 // Texts are the files that end in .txt, .text or .md, or have no extension. If all lie in
-// folders, those are their classes. A word is a run of two or more letters, in lower case.
-// Of 20 texts or more, words that occur in just one or in over half are left out.
-func Read(ctx context.Context, place string) (*Corpus, error) {
+// folders, those are their classes. Words are as for [NewCorpus].
+func ReadWith(ctx context.Context, place string, o ReadOptions) (*Corpus, error) {
 	info, err := os.Stat(place)
 	if err != nil {
 		return nil, err
 	}
 	if !info.IsDir() {
-		return readLDAC(place)
+		return readFile(place, o)
 	}
 	files, failed, err := filetree.Files(ctx, place)
 	if err != nil {
 		return nil, err
 	}
 	having := func(extensions ...string) []string {
-		return slices.DeleteFunc(slices.Clone(files), func(f string) bool { return !slices.Contains(extensions, strings.ToLower(filepath.Ext(f))) })
+		return slices.DeleteFunc(slices.Clone(files), func(f string) bool { return !hasExtension(f, extensions) })
 	}
-	if counts := having(".dat", ".ldac", ".lda-c"); len(counts) == 1 {
-		return readLDAC(counts[0])
+	counts, tables, texts := having(".dat", ".ldac", ".lda-c"), having(slices.Concat(csvExtensions, jsonExtensions)...), having(textExtensions...)
+	switch {
+	case len(counts) == 1:
+		return readFile(counts[0], o)
+	case len(tables) == 1 && len(texts) <= 1: // which would be its README
+		return readFile(tables[0], o)
+	case len(texts) == 0:
+		return nil, fmt.Errorf("%s: found neither texts, nor one table, nor one lda-c file", place)
 	}
-	c := &Corpus{Unreadable: failed}
-	if err := c.addTexts(ctx, place, having(".txt", ".text", ".md", "")); err != nil {
-		return nil, err
+	b := builder{Corpus: Corpus{Unreadable: failed}}
+	for _, file := range texts {
+		text, err := textfile.Read(file)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if err != nil {
+			b.Unreadable = append(b.Unreadable, err)
+			continue
+		}
+		name, _ := filepath.Rel(place, file) // it was found below the root
+		folder, _ := path.Split(filepath.ToSlash(name))
+		b.add(Text{filepath.ToSlash(name), strings.TrimSuffix(folder, "/"), string(text)})
 	}
-	if len(c.Vocabulary) == 0 {
-		return nil, fmt.Errorf("%s: found neither texts that share words nor one lda-c file", place)
+	c, err := b.finish(o.Limits)
+	return named(place, c, cmp.Or(o.withoutTable(), err))
+}
+
+var (
+	csvExtensions  = []string{".csv", ".tsv"}
+	jsonExtensions = []string{".jsonl", ".ndjson", ".json"}
+	textExtensions = []string{".txt", ".text", ".md", ""}
+	ldacStart      = regexp.MustCompile(`^[\s0]*\d+[ \t]+\d+:\d`)
+)
+
+func hasExtension(file string, extensions []string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(file)))
+}
+
+func (o *ReadOptions) withoutTable() error {
+	if column := cmp.Or(o.Column, o.NameColumn, o.ClassColumn); column != "" {
+		return fmt.Errorf("only a CSV or JSON file has columns such as %q", column)
+	}
+	return nil
+}
+
+// named puts a place's name before any error.
+func named(place string, c *Corpus, err error) (*Corpus, error) {
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", place, err)
 	}
 	return c, nil
 }
 
-func split(text string) []string {
-	words := strings.FieldsFunc(strings.ToLower(norm.NFC.String(text)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r) })
-	return slices.DeleteFunc(words, func(w string) bool { return len(w) < 2 })
-}
-
-func (c *Corpus) addTexts(ctx context.Context, root string, files []string) error {
-	ids, folders := map[string]int32{}, []string{}
-	var spread []int // the number of texts that have each word
-	for _, file := range files {
-		text, err := textfile.Read(file)
-		if ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			c.Unreadable = append(c.Unreadable, err)
-			continue
-		}
-		var tokens []int32
-		for _, word := range split(string(text)) {
-			if _, ok := ids[word]; !ok {
-				ids[strings.Clone(word)], spread = int32(len(spread)), append(spread, 0)
-			}
-			tokens = append(tokens, ids[word])
-		}
-		for _, w := range slices.Compact(slices.Sorted(slices.Values(tokens))) {
-			spread[w]++
-		}
-		name, _ := filepath.Rel(root, file) // it was found below the root
-		c.Documents, c.Names, folders = append(c.Documents, tokens), append(c.Names, filepath.ToSlash(name)), append(folders, path.Dir(filepath.ToSlash(name)))
+func readFile(file string, o ReadOptions) (c *Corpus, _ error) {
+	text, err := textfile.Read(file)
+	if err != nil {
+		return nil, err
 	}
-	kept := slices.Repeat([]int32{-1}, len(spread))
-	for _, word := range slices.Sorted(maps.Keys(ids)) {
-		if n := spread[ids[word]]; len(c.Documents) < 20 || n > 1 && 2*n <= len(c.Documents) {
-			kept[ids[word]], c.Vocabulary = int32(len(c.Vocabulary)), append(c.Vocabulary, word)
+	parse := parseJSON
+	switch {
+	case hasExtension(file, csvExtensions):
+		parse = parseCSV
+	case hasExtension(file, jsonExtensions):
+	case hasExtension(file, textExtensions) && !ldacStart.Match(text):
+		c, err = NewCorpus([]Text{{Name: filepath.Base(file), Text: string(text)}}, o.Limits)
+		return named(file, c, cmp.Or(o.withoutTable(), err))
+	default:
+		if c, err = readLDAC(file, text); err != nil {
+			return nil, err
 		}
+		return named(file, c, cmp.Or(o.withoutTable(), c.limit(o.Limits)))
 	}
-	for d, tokens := range c.Documents {
-		for i, w := range tokens {
-			tokens[i] = kept[w]
-		}
-		c.Documents[d] = slices.DeleteFunc(tokens, func(w int32) bool { return w < 0 })
+	t, err := parse(file, text)
+	if err != nil {
+		return nil, err
 	}
-	if classes := slices.Compact(slices.Sorted(slices.Values(folders))); len(classes) > 1 && !slices.Contains(classes, ".") {
-		c.Classes = classes
-		for _, folder := range folders {
-			class, _ := slices.BinarySearch(classes, folder)
-			c.Labels = append(c.Labels, class)
-		}
-	}
-	return nil
+	c, err = t.corpus(o)
+	return named(file, c, err)
 }

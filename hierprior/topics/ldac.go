@@ -14,11 +14,7 @@ import (
 
 const mostWords, mostTokens = 1 << 21, 1 << 28
 
-func readLDAC(file string) (*Corpus, error) {
-	text, err := textfile.Read(file)
-	if err != nil {
-		return nil, err
-	}
+func readLDAC(file string, text []byte) (*Corpus, error) {
 	var vocabulary []string
 	if words, err := textfile.Read(filepath.Join(filepath.Dir(file), "vocab.txt")); err == nil {
 		for word := range strings.Lines(strings.TrimRight(string(words), " \n")) {

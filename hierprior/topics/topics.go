@@ -29,7 +29,7 @@ type Options struct {
 	// Tree, if set, lists the groups of a corpus's classes; a class that it does not name stands
 	// alone. By default the groups are inferred.
 	Tree [][]string
-	// Sweeps is 300 by default.
+	// Sweeps is by default 300, or for a corpus of over 70,000 tokens fewer, down to 50.
 	Sweeps int
 	Seed   uint64
 	// Progress, if set, is called after each sweep.
@@ -54,7 +54,7 @@ type names struct {
 func Train(ctx context.Context, c *Corpus, o Options) (*Model, error) {
 	const mostTopics, mostCells = 2000, 1 << 28
 	shape := hdp.Shape{Words: len(c.Vocabulary), Topics: cmp.Or(o.Topics, o.MostTopics, 100), Process: o.Topics == 0, Labels: c.Labels, Grouped: len(c.Classes) > 0}
-	sweeps := cmp.Or(o.Sweeps, 300)
+	sweeps := cmp.Or(o.Sweeps, defaultSweeps(c))
 	if shape.Topics < 1 || shape.Topics > mostTopics || sweeps < 1 || shape.Topics*shape.Words > mostCells {
 		return nil, fmt.Errorf("a model takes 1 sweep or more, and 1 to %d topics", min(mostTopics, mostCells/max(shape.Words, 1)))
 	}
@@ -79,6 +79,16 @@ func Train(ctx context.Context, c *Corpus, o Options) (*Model, error) {
 		copy(m.proportions.Row(d), m.infer(tokens))
 	}
 	return m, ctx.Err()
+}
+
+// defaultSweeps gives a large corpus fewer, since each of its sweeps tells more of the topics.
+func defaultSweeps(c *Corpus) int {
+	const draws, least, most = 21e6, 50, 300
+	tokens := 1
+	for _, document := range c.Documents {
+		tokens += len(document)
+	}
+	return min(max(draws/tokens, least), most)
 }
 
 func treeOf(classes []string, groups [][]string) (hierprior.Tree, error) {

@@ -50,6 +50,8 @@ var writers = []string{
 	"oneshot generate --model ../in/deep --examples ../in/glyphs/c00 --count 2 --out out/more.png",
 	"oneshot train --dataset ../in/vectors --out out/run",
 	"retrieve --index ../in/glyphs.index ../in/glyphs/c00/0.png --out out/found.png",
+	"topics export --model ../in/topics --out out/tables",
+	"topics infer --model ../in/topics ../in/corpus --out out/topics.csv",
 	"topics train --dataset ../in/corpus --topics 2 --out out/run",
 	"train --dataset ../in/few --parts 0 --out out/run",
 }
@@ -115,6 +117,7 @@ func writeInputs(t *testing.T, in string) {
 	for _, line := range []string{
 		"train --dataset few --parts 0 --out run",
 		"index glyphs --descriptor strokes --out glyphs.index",
+		"topics train --dataset corpus --topics 2 --out topics",
 		"dbm train --dataset glyphs --hidden 12,6 --epochs 2 --out dbm",
 		"oneshot train --dataset glyphs --method hdp-dbm --hidden 12 --features 12 --words 10 --epochs 2 --sweeps 5 --out deep",
 	} {

@@ -13,7 +13,7 @@ import (
 
 func init() {
 	register(func(a *app) *cobra.Command {
-		return group("topics", "Learn the topics of a corpus", a.topicsTrainCommand(), a.topicsShowCommand())
+		return group("topics", "Learn the topics of a corpus", a.topicsTrainCommand(), a.topicsShowCommand(), a.topicsExportCommand(), a.topicsInferCommand())
 	})
 	inspectors["topics"] = func(_ *app, path, _ string) (inspection, error) {
 		m, err := topics.Load(path)
@@ -29,13 +29,15 @@ type topicsFlags struct {
 	options         topics.Options
 	model, like     string
 	top             int
+	corpus          corpusFlags
+	heldOut         float64
 }
 
 func (a *app) topicsTrainCommand() *cobra.Command {
 	f := topicsFlags{top: 10}
 	cmd := &cobra.Command{
 		Use:     "train --dataset D --out RUN",
-		Short:   "Learn topics from an lda-c file or a folder of texts",
+		Short:   "Learn topics from a table, a folder of texts or an lda-c file",
 		Long:    "Learn topics, and infer their number unless --topics gives it. Texts in a folder for each class\nare learned under a tree of those classes.",
 		Example: "  hdet topics train --dataset articles --out runs/articles",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -48,10 +50,12 @@ func (a *app) topicsTrainCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.data, "dataset", "", "the corpus `D`: an lda-c file, its folder, or a folder of texts")
+	flags.StringVar(&f.data, "dataset", "", "the corpus `D`: a CSV or JSON lines file, a folder of texts, or an lda-c file")
+	f.corpus.registerAll(flags)
+	flags.Float64Var(&f.heldOut, "held-out", 0, "keep this `SHARE` of the documents out, and report their perplexity")
 	flags.IntVar(&f.options.Topics, "topics", 0, "learn just `N` topics, by LDA (default inferred)")
 	flags.IntVar(&f.options.MostTopics, "most-topics", 100, "infer at most `N` topics")
-	flags.IntVar(&f.options.Sweeps, "sweeps", 300, "take `N` sweeps of Gibbs sampling")
+	flags.IntVar(&f.options.Sweeps, "sweeps", 0, "take `N` sweeps of Gibbs sampling (default 300, or down to 50 for a large corpus)")
 	flags.StringVar(&f.tree, "tree", "", "a YAML or JSON `FILE` of groups, in place of inferred ones")
 	flags.StringVar(&f.out, "out", "", "the `RUN` folder")
 	return cmd
@@ -64,14 +68,22 @@ func (a *app) topicsTrain(cmd *cobra.Command, f *topicsFlags) (err error) {
 	if f.options.Tree, err = readTree(f.tree); err != nil {
 		return err
 	}
-	corpus, err := topics.Read(cmd.Context(), f.data)
+	if !(f.heldOut >= 0 && f.heldOut < 1) {
+		return usagef("--held-out is a share, from 0 to under 1")
+	}
+	corpus, err := a.readCorpus(cmd.Context(), f.data, f.corpus)
 	if err != nil {
 		return err
 	}
-	for _, err := range corpus.Unreadable {
-		a.skipUnreadable(err)
+	if len(corpus.Documents) < 2 {
+		return fmt.Errorf("%s is one document, and topics need many: a folder of texts, or a CSV or JSON lines file", f.data)
 	}
-	a.report.note(fmt.Sprintf("%s: %s, %s", f.data, textfile.Count(len(corpus.Documents), "document"), textfile.Count(len(corpus.Vocabulary), "word")))
+	var held *topics.Corpus
+	if f.heldOut > 0 {
+		if corpus, held, err = corpus.Split(f.heldOut, a.seed); err != nil {
+			return fmt.Errorf("%s: %w", f.data, err)
+		}
+	}
 	return a.inRun(cmd, f.out, f.data, false, func(run *runFolder) error {
 		meter := a.report.startMeter()
 		f.options.Seed, f.options.Progress = a.seed, func(done, total int) { meter.count("sampling", done, total) }
@@ -82,11 +94,17 @@ func (a *app) topicsTrain(cmd *cobra.Command, f *topicsFlags) (err error) {
 		if f.options.Topics == 0 && m.Len() == f.options.MostTopics {
 			a.report.warn("every topic is in use, so the corpus may have more; raise --most-topics")
 		}
+		perplexity := 0.0
+		if held != nil {
+			if perplexity, err = m.Perplexity(held, a.seed); err != nil {
+				a.report.warn("the held-out documents have no perplexity: " + err.Error())
+			}
+		}
 		if err := m.Save(run.modelPath()); err != nil {
 			return err
 		}
 		a.report.note("model: " + run.modelPath())
-		return a.showTopics(m, f.top)
+		return a.showTopics(m, f.top, perplexity)
 	})
 }
 
@@ -114,7 +132,7 @@ func (a *app) topicsShow(f *topicsFlags) error {
 		return err
 	}
 	if f.like == "" {
-		return a.showTopics(m, f.top)
+		return a.showTopics(m, f.top, 0)
 	}
 	matches, err := m.Like(f.like, f.top)
 	if errors.Is(err, topics.ErrNoDocument) && exists(f.like) {
@@ -138,12 +156,14 @@ func (a *app) topicsShow(f *topicsFlags) error {
 	return a.print(out.String())
 }
 
-func (a *app) showTopics(m *topics.Model, words int) error {
+// showTopics leaves out a perplexity of 0.
+func (a *app) showTopics(m *topics.Model, words int, perplexity float64) error {
 	if a.json {
 		return writeJSON(a.stdout, struct {
-			Topics []topics.Topic `json:"topics"`
-			Groups [][]string     `json:"groups"`
-		}{m.Topics(words), m.Groups()})
+			Topics     []topics.Topic `json:"topics"`
+			Groups     [][]string     `json:"groups"`
+			Perplexity float64        `json:"perplexity,omitempty"`
+		}{m.Topics(words), m.Groups(), perplexity})
 	}
 	var out strings.Builder
 	for k, topic := range m.Topics(words) {
@@ -151,6 +171,9 @@ func (a *app) showTopics(m *topics.Model, words int) error {
 	}
 	for g, classes := range m.Groups() {
 		fmt.Fprintf(&out, "group %d: %s\n", g+1, textfile.Printable(strings.Join(classes, ", ")))
+	}
+	if perplexity > 0 {
+		fmt.Fprintf(&out, "held-out perplexity: %.1f\n", perplexity)
 	}
 	return a.print(out.String())
 }
