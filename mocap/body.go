@@ -12,6 +12,8 @@ import (
 type body struct {
 	Skeleton
 	parts parts
+	// guessed is set if the rest pose was made from the motion, for want of one that stands.
+	guessed bool
 }
 
 func (b *body) human() bool { return b.parts.lacking(b.Skeleton) == nil }
@@ -95,25 +97,41 @@ func (b *body) straighten(p pose) {
 		}
 		square(upper)
 		b.aim(p, lower, end, along)
-		square(lower)
+		if square(lower); along.X != 0 {
+			square(end)
+		}
 	}
 }
 
 // limbDirections are those of the limbs in a T.
 var limbDirections = [len(limbs)]r3.Vec{{Y: -1}, {Y: -1}, {X: 1}, {X: -1}}
 
-// spread straightens a standing body's limbs into a T.
-func (b *body) spread(p pose) {
+// tPose returns the joints' rotations in the world that take a standing rest pose into a T. Rest poses
+// agree on how a trunk and feet stand, so only the limbs are aimed, unless wholly is set.
+func (b *body) tPose(wholly bool) []rotation {
+	p := b.rest()
+	aimAlong := func(chain []int, direction r3.Vec) {
+		for i, joint := range chain {
+			if i+1 < len(chain) {
+				b.aim(p, joint, chain[i+1], direction)
+			} else if joint > 0 && b.branchEnd(joint) > joint+1 {
+				b.aim(p, joint, joint+1, direction)
+			}
+		}
+	}
+	if wholly && b.parts[head] > 0 {
+		aimAlong(b.path(0, b.parts[head])[1:], unit(1))
+	}
 	for n, direction := range limbDirections {
 		b.aim(p, b.parts[limbs[n][0]], b.parts[limbs[n][1]], direction)
 		b.aim(p, b.parts[limbs[n][1]], b.parts[limbs[n][2]], direction)
 	}
-}
-
-// tPose returns the joints' rotations in the world that take a standing rest pose into a T.
-func (b *body) tPose() []rotation {
-	p := b.rest()
-	b.spread(p)
+	for _, side := range bothSides {
+		if wholly {
+			aimAlong([]int{b.parts[side+foot]}, r3.Vec{Y: -0.3, Z: 1})
+			aimAlong([]int{b.parts[side+toes]}, unit(2))
+		}
+	}
 	_, turns := b.place(p)
 	return turns
 }

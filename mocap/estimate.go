@@ -10,17 +10,21 @@ import (
 
 // doubt returns how far off, in radians, a retargeted number may be.
 func (l *layout) doubt(r *reading, number int) float64 {
-	const matched, guessed, unknown = 2 * degree, 5 * degree, 30 * degree
+	const matched, guessed, guessedHand, unknown = 2 * degree, 4 * degree, 10 * degree, 30 * degree
 	n := number / perJoint
 	switch {
 	case n == 0 || n == len(r.order):
 		return 0
 	case r.lacks(number):
 		return 1
-	case !r.guessed:
+	case !r.guessed && !l.Body.guessed:
 		return matched
-	case slices.Contains([]int{foot, toes, collar, hand}, slices.Index(l.Body.parts[:], r.order[n])%perSide):
-		return unknown // its mean in the clip was taken for its rest
+	}
+	switch slices.Index(l.Body.parts[:], r.order[n]) % perSide {
+	case collar: // its mean in the clip was taken for its rest
+		return unknown
+	case hand:
+		return guessedHand
 	}
 	return guessed
 }

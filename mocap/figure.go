@@ -62,7 +62,7 @@ func newRig(c *Clip, table parts) *rig {
 	}
 	r.up = c.upright(r.hips, r.end)
 	r.stance = slices.Repeat([]rotation{r.up}, r.end-r.hips)
-	if b := (body{s.branch(r.hips, r.end), r.parts}); b.human() {
+	if b := (body{Skeleton: s.branch(r.hips, r.end), parts: r.parts}); b.human() {
 		for i := range poses {
 			poses[i], samples[i] = poses[i][r.hips:r.end], samples[i][r.hips:r.end]
 		}
@@ -116,11 +116,10 @@ func (c *Clip) upright(first, end int) rotation {
 // pose stands and faces Z.
 type figure struct {
 	body
-	clip    *Clip
-	up      rotation
-	hips    int
-	stance  []rotation
-	guessed bool
+	clip   *Clip
+	up     rotation
+	hips   int
+	stance []rotation
 }
 
 func (c *Clip) figure() *figure {
@@ -135,7 +134,7 @@ func (r *rig) figure(c *Clip) *figure {
 	for i := 1; i < len(s); i++ {
 		s[i].Offset = rotate(r.stance[s[i].Parent], s[i].Offset)
 	}
-	return &figure{body{s, r.parts}, c, r.up, r.hips, r.stance, r.guessed}
+	return &figure{body{s, r.parts, r.guessed}, c, r.up, r.hips, r.stance}
 }
 
 func (f *figure) pose(frame int) pose { return f.fromFile(f.clip.pose(frame)) }

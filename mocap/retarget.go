@@ -25,7 +25,8 @@ type counterpart struct {
 }
 
 func newRetargeting(from, to *body) *retargeting {
-	r := &retargeting{from, to, from.tPose(), to.tPose(), make([]counterpart, len(to.Skeleton)), to.legLength() / from.legLength()}
+	wholly := from.guessed || to.guessed
+	r := &retargeting{from, to, from.tPose(wholly), to.tPose(wholly), make([]counterpart, len(to.Skeleton)), to.legLength() / from.legLength()}
 	bare := func(j Joint) string { return strings.ToLower(j.Name[strings.LastIndex(j.Name, ":")+1:]) }
 	named := map[string]int{}
 	for i, j := range from.Skeleton {

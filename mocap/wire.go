@@ -13,6 +13,7 @@ type wireCoder struct {
 
 	Body       []wireBone   `json:"body,omitempty"`
 	Parts      []int        `json:"parts,omitempty"`
+	Guessed    bool         `json:"guessed,omitempty"`
 	Near       [][3]float64 `json:"near,omitempty"`
 	Covariance []float64    `json:"covariance,omitempty"`
 }
@@ -35,7 +36,7 @@ type wireJoint struct {
 func (l *layout) wire() wireCoder {
 	w := wireCoder{Kept: l.Kept, Mean: l.Mean, Spread: l.Spread, Mix: l.Mix, Unmix: l.Unmix, Covariance: l.Covariance}
 	if l.Body.Skeleton != nil {
-		w.Parts = l.Body.parts[:]
+		w.Parts, w.Guessed = l.Body.parts[:], l.Body.guessed
 	}
 	for _, j := range l.Body.Skeleton {
 		w.Body = append(w.Body, wireBone{j.Name, j.Parent, toWire(j.Offset), j.End})
@@ -51,6 +52,7 @@ func (l *layout) wire() wireCoder {
 
 func (w *wireCoder) layout() layout {
 	l := layout{Kept: w.Kept, Mean: w.Mean, Spread: w.Spread, Mix: w.Mix, Unmix: w.Unmix, Covariance: w.Covariance}
+	l.Body.guessed = w.Guessed
 	copy(l.Body.parts[:], w.Parts)
 	for _, j := range w.Body {
 		l.Body.Skeleton = append(l.Body.Skeleton, Joint{Name: j.Name, Parent: j.Parent, Offset: fromWire(j.Offset), End: j.End})

@@ -39,11 +39,11 @@ var Rigs = []Rig{
 		Name: "sparse", zUp: true, armsDown: 90, arms: 1.1,
 		joints: `root=Hips lowerback=Chest thorax=Chest2 lowerneck=Neck head=Head *humerus=*Shoulder *radius=*Elbow *hand=*Wrist *femur=*Hip *tibia=*Knee *foot=*Ankle`,
 	},
-	{
-		Name: "numbered", zUp: true, dummyRoot: true, alongX: true, arms: 1,
-		joints: `root= lowerback= thorax= lowerneck= upperneck= head= *clavicle= *humerus= *radius= *hand= *femur= *tibia= *foot= *toes=`,
-	},
+	{Name: "numbered", zUp: true, dummyRoot: true, arms: 1, joints: unnamed},
+	{Name: "bone-axes", zUp: true, dummyRoot: true, alongX: true, arms: 1, joints: unnamed},
 }
+
+const unnamed = `root= lowerback= thorax= lowerneck= upperneck= head= *clavicle= *humerus= *radius= *hand= *femur= *tibia= *foot= *toes=`
 
 func turn(degrees float64, axis r3.Vec) quat.Number {
 	return quat.Number(r3.NewRotation(degrees*math.Pi/180, axis))
