@@ -7,20 +7,24 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hierdet/hdet/dataset/internal/arrays"
 	"github.com/hierdet/hdet/dataset/internal/formats"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/filetree"
+	"github.com/hierdet/hdet/internal/span"
+	"github.com/hierdet/hdet/mocap"
 )
 
 // Examples is a set with one label an item.
 type Examples struct {
 	// Name is the set's folder or file, without the folders above it.
 	Name string
-	// Format is "folders", "idx", "cifar" or "npy".
+	// Format is "folders", "idx", "cifar", "npy" or "memory".
 	Format string
 	// Path is the folder or file that was opened.
 	Path string
@@ -41,24 +45,61 @@ type Examples struct {
 	Problems []Problem
 }
 
-// Example is one item: a file, or a row of an array. Any number of goroutines may load it.
+// Example is one item: a file, a row of an array, a part of a clip, or something in memory. Any number of goroutines may load it.
 type Example struct {
 	// Name identifies the item within the set, and is the same on every machine. Row 7 of a
 	// file is FILE#7, counted from 0.
 	Name string
-	// Path is the file that holds the item.
+	// Path is the file that holds the item. A caller may also write FILE.npy#7 or FILE.bvh#2-5 here,
+	// though [FindExamples] reads an array only once for many rows.
 	Path string
 	// Class indexes [Examples.Classes].
 	Class int
 
 	array *arrays.Array // nil if the item is all of its file
 	row   int
+	held  *held
+}
+
+// Where returns the item's path, followed by #ROW for a row of an array or by a clip's span. For an item in memory it is the name.
+func (e *Example) Where() string {
+	if e.held != nil {
+		return e.Name
+	}
+	if name := filepath.Base(e.Name); name != filepath.Base(e.Path) && strings.Contains(name, "#") {
+		return e.Path + name[strings.LastIndex(name, "#"):]
+	}
+	return e.Path
+}
+
+var rowPattern = regexp.MustCompile(`(?i)\.npy(#\d+)?$`)
+
+// resolved returns the item with its array, if only its path names one.
+func (e *Example) resolved() (*Example, error) {
+	if e.array != nil || !rowPattern.MatchString(e.Path) {
+		return e, nil
+	}
+	rows, _, err := FindExamples(context.Background(), e.Where())
+	if err != nil {
+		return nil, err
+	} else if len(rows) != 1 {
+		return nil, fmt.Errorf("%s has %d rows; name one, as in %[1]s#0", e.Path, len(rows))
+	}
+	return &rows[0], nil
 }
 
 // Load returns the item as a picture. An array's rows are pictures if their shape is
 // (H, W), (H, W, C) or (C, H, W), with one or three channels.
 func (e *Example) Load() (*imaging.Image, error) {
-	if e.array == nil {
+	e, err := e.resolved()
+	switch {
+	case err != nil:
+		return nil, err
+	case e.held != nil && e.held.picture == nil:
+		return nil, fmt.Errorf("%s is no picture", e.Name)
+	case e.held != nil:
+		return e.held.picture, nil
+	case e.array == nil:
 		return imaging.Load(e.Path)
 	}
 	return e.array.Picture(e.row)
@@ -68,10 +109,16 @@ func (e *Example) Load() (*imaging.Image, error) {
 // [imaging.Image.Pix]. Pixels and arrays of bytes are scaled to run from 0 to 1; other
 // numbers are as they were stored.
 func (e *Example) Vector() ([]float32, error) {
-	if e.array != nil {
+	e, err := e.resolved()
+	switch {
+	case err != nil:
+		return nil, err
+	case e.array != nil:
 		return e.array.Vector(e.row)
+	case e.held != nil && len(e.held.vector) > 0:
+		return slices.Clone(e.held.vector), nil
 	}
-	m, err := imaging.Load(e.Path)
+	m, err := e.Load()
 	if err != nil {
 		return nil, err
 	}
@@ -84,17 +131,45 @@ func (e *Example) Vector() ([]float32, error) {
 
 // IsPicture reports whether the item is meant for [Example.Load], and is not a plain vector or a motion clip.
 func (e *Example) IsPicture() bool {
-	if e.array == nil {
+	e, err := e.resolved()
+	switch {
+	case err != nil:
+		return false
+	case e.held != nil:
+		return e.held.picture != nil
+	case e.array == nil:
 		return filetree.IsPicture(e.Path)
 	}
 	return e.array.Layout().Channels > 0
+}
+
+// IsClip reports whether the item is meant for [Example.Clip].
+func (e *Example) IsClip() bool {
+	return e.held != nil && e.held.clip != nil || formats.HasExt(span.Trim(e.Path), ".bvh", ".amc")
+}
+
+// Clip returns the item as a motion clip: all of it, or the span that [Example.Where] ends in.
+func (e *Example) Clip() (*mocap.Clip, error) {
+	switch {
+	case e.held == nil:
+		return mocap.Load(e.Where(), mocap.Options{})
+	case e.held.clip == nil:
+		return nil, fmt.Errorf("%s is no motion clip", e.Name)
+	}
+	c, err := e.held.clip.Cut(span.Seconds(e.Name, e.held.clip.Seconds()))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", e.Name, err)
+	}
+	return c, nil
 }
 
 // ByClass returns, for each class, the positions of its items.
 func (s *Examples) ByClass() [][]int {
 	members := make([][]int, len(s.Classes))
 	for i := range s.Items {
-		members[s.Items[i].Class] = append(members[s.Items[i].Class], i)
+		if class := s.Items[i].Class; class != Unlabelled {
+			members[class] = append(members[class], i)
+		}
 	}
 	return members
 }

@@ -93,6 +93,15 @@ func TestResumingGivesTheSameBytes(t *testing.T) {
 	}
 }
 
+func TestALadderIsTunedToItsAcceptance(t *testing.T) {
+	for _, kind := range []temper.Kind{temper.CAST, temper.Transitions} {
+		options := Options{Hidden: []int{8}, Epochs: 15, Batch: 10, Rate: 0.1, Sampler: temper.Options{Kind: kind, Levels: 3}, Acceptance: 0.6}
+		if last := toy.Must(Train(t.Context(), blocks(t, bit), options)).Curves()[14].Sampler; math.Abs(last.Acceptance-0.6) > 0.1 || last.Betas[2] > 0.8 {
+			t.Errorf("%s ends with %+v", kind, last)
+		}
+	}
+}
+
 func TestDivergenceStopsTheRun(t *testing.T) {
 	checkpoint := filepath.Join(t.TempDir(), "state.hdet")
 	_, err := Train(t.Context(), blocks(t, bit), Options{Hidden: []int{8, 4}, Pretraining: 1, Rate: 1e5, Checkpoint: checkpoint})

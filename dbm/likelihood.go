@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/hierdet/hdet/dataset"
@@ -32,17 +33,25 @@ type Likelihood struct {
 // LogLikelihood scores some items. Binary inputs are drawn once from their intensities, by
 // the seed; thresholding them would give easier figures. Gaussian inputs of more than 400
 // numbers are scored by their 400 principal components, and counts once scaled to one sum.
-func (m *Model) LogLikelihood(ctx context.Context, list []dataset.Example, o LikelihoodOptions) (l Likelihood, err error) {
+func (m *Model) LogLikelihood(ctx context.Context, list []dataset.Example, o LikelihoodOptions) (Likelihood, error) {
+	l, _, err := m.LogLikelihoods(ctx, list, o)
+	return l, err
+}
+
+// LogLikelihoods is [Model.LogLikelihood], and also returns each item's, which is low for an outlier.
+// It is NaN for one that cannot be read, and for a clip the mean over its windows. The error of log Z
+// is the same for all, so a short annealing ranks them as well as a long one.
+func (m *Model) LogLikelihoods(ctx context.Context, list []dataset.Example, o LikelihoodOptions) (l Likelihood, each []float64, err error) {
 	runs, steps := cmp.Or(o.Runs, 100), cmp.Or(o.Steps, 20000)
 	if runs < 2 || steps < 1 {
-		return l, errors.New("annealing needs 2 runs or more, of 1 step or more")
+		return l, nil, errors.New("annealing needs 2 runs or more, of 1 step or more")
 	}
 	if len(m.tags) > 0 {
-		return l, errors.New("the likelihood of a machine of pictures and tags is not measured")
+		return l, nil, errors.New("the likelihood of a machine of pictures and tags is not measured")
 	}
-	given, _, err := m.given(ctx, list, o.Work)
+	given, rows, err := m.given(ctx, list, o.Work)
 	if err != nil {
-		return l, err
+		return l, nil, err
 	}
 	mach, dice := m.machine.WithJobs(o.Jobs), machine.NewDice(o.Seed, 0)
 	for i := 0; i < given.Len() && m.scaler.Unit == machine.Binary; i++ {
@@ -50,9 +59,18 @@ func (m *Model) LogLikelihood(ctx context.Context, list []dataset.Example, o Lik
 	}
 	bounds, err := mach.Bounds(ctx, given)
 	if err != nil {
-		return l, err
+		return l, nil, err
 	}
 	l.LogZ, l.Error, err = mach.LogZ(ctx, runs, steps, dice, func(done int) { o.report("annealing", done, steps) })
-	l.Mean, l.Bound, l.Items = stat.Mean(bounds, nil)-l.LogZ+m.scaler.LogVolume(), mach.Top() > 1, len(bounds)
-	return l, err
+	for i, row := range rows.List() {
+		if m.margins != nil {
+			bounds[i] += m.margins.LogVolume(row)
+		}
+	}
+	floats.AddConst(m.scaler.LogVolume()-l.LogZ, bounds)
+	for i := range list {
+		each = append(each, stat.Mean(bounds[rows.Starts[i]:rows.Starts[i+1]], nil))
+	}
+	l.Mean, l.Bound, l.Items = stat.Mean(bounds, nil), mach.Top() > 1, len(bounds)
+	return l, each, err
 }

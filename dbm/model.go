@@ -19,6 +19,9 @@ type Model struct {
 	tags    []string
 	classes []string
 	encoder *items.Encoder
+	// shape is the width, height and channels of pictures that the encoder takes as plain numbers, or zeros.
+	shape   [3]int
+	margins *machine.Margins // nil but for a table of real numbers
 	scaler  *machine.Scaler
 	machine *machine.Machine
 	network *machine.Network // nil unless fine-tuned
@@ -61,8 +64,8 @@ func (m *Model) TagNames() []string { return slices.Clone(m.tags) }
 // Classes returns the classes of a fine-tuned model.
 func (m *Model) Classes() []string { return slices.Clone(m.classes) }
 
-// given returns a batch in which only the first input is present, and where each item's rows start.
-func (m *Model) given(ctx context.Context, list []dataset.Example, w Work) (machine.State, []int, error) {
+// given returns a batch in which only the first input is present, and the items' rows.
+func (m *Model) given(ctx context.Context, list []dataset.Example, w Work) (machine.State, *items.Rows, error) {
 	rows, err := m.encoder.Encode(ctx, list, w.forItems(""))
 	if err != nil {
 		return nil, nil, err
@@ -70,15 +73,18 @@ func (m *Model) given(ctx context.Context, list []dataset.Example, w Work) (mach
 	if rows.Rows == 0 {
 		return nil, nil, errNothingRead
 	}
-	s := make(machine.State, len(m.machine.Layers))
-	s[0], err = m.scaler.Apply(rows.Matrix)
-	return s, rows.Starts, err
+	s, x := make(machine.State, len(m.machine.Layers)), rows.Matrix
+	if m.margins != nil {
+		x = m.margins.Scores(x)
+	}
+	s[0], err = m.scaler.Apply(x)
+	return s, rows, err
 }
 
 // infer returns each item's mean state of a layer, or nil for one that cannot be read.
 func (m *Model) infer(ctx context.Context, list []dataset.Example, layer int, w Work) ([][]float32, error) {
 	const rounds = 10
-	given, starts, err := m.given(ctx, list, w)
+	given, rows, err := m.given(ctx, list, w)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +92,7 @@ func (m *Model) infer(ctx context.Context, list []dataset.Example, layer int, w 
 	if err != nil {
 		return nil, err
 	}
-	return byItem(s[layer], starts), nil
+	return byItem(s[layer], rows.Starts), nil
 }
 
 func byItem(x kernel.Matrix, starts []int) [][]float32 {
@@ -125,7 +131,7 @@ func (m *Model) Classify(ctx context.Context, list []dataset.Example, w Work) ([
 	if m.network == nil {
 		return nil, errors.New("the machine has not been fine-tuned, so it knows no classes")
 	}
-	given, starts, err := m.given(ctx, list, w)
+	given, rows, err := m.given(ctx, list, w)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +140,7 @@ func (m *Model) Classify(ctx context.Context, list []dataset.Example, w Work) ([
 		return nil, err
 	}
 	network := machine.Network{Machine: m.network.WithJobs(w.Jobs), Context: m.network.Context}
-	return byItem(network.Classify(inputs), starts), nil
+	return byItem(network.Classify(inputs), rows.Starts), nil
 }
 
 // LabelError returns the share of a set's readable items that [Model.Classify] gets wrong.
@@ -152,11 +158,16 @@ func (m *Model) LabelError(ctx context.Context, set *dataset.Examples, w Work) (
 	return wrong / max(all, 1), err
 }
 
-const fileKind, fileVersion = "dbm", 1
+// A machine with margins is of the second version, and any other still of the first.
+const fileKind, plainVersion, tableVersion = "dbm", 1, 2
 
 // Save writes the model to a file, which is never left half written.
 func (m *Model) Save(path string) error {
-	w := tensors.NewWriter(fileKind, fileVersion, wireSettings{History: machine.NewWireHistory(m.history), Tags: m.tags})
+	w := tensors.NewWriter(fileKind, plainVersion, wireSettings{History: machine.NewWireHistory(m.history), Tags: m.tags, Shape: m.shape})
+	if m.margins != nil {
+		w.Version = tableVersion
+		m.margins.Store(w)
+	}
 	m.encoder.Store(w)
 	m.scaler.Store(w)
 	m.machine.Store(w, "machine")
@@ -170,15 +181,16 @@ func (m *Model) Save(path string) error {
 // Load reads a model that [Model.Save] wrote.
 func Load(path string) (*Model, error) {
 	var settings wireSettings
-	r, err := tensors.Open(path, fileKind, fileVersion, &settings)
+	r, err := tensors.Open(path, fileKind, tableVersion, &settings)
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{history: settings.History.Epochs(), tags: settings.Tags}
+	m := &Model{history: settings.History.Epochs(), tags: settings.Tags, shape: settings.Shape}
 	if m.classes, m.encoder, m.machine = r.Classes, items.Restore(r), machine.Restore(r, "machine"); r.Err() != nil {
 		return nil, r.Err()
 	}
-	m.scaler = machine.RestoreScaler(r, m.encoder.Len, m.machine)
+	m.scaler, m.margins = machine.RestoreScaler(r, m.encoder.Len, m.machine), machine.RestoreMargins(r, m.encoder.Len)
+	r.Require(m.shape == [3]int{} || slices.Min(m.shape[:]) > 0 && slices.Max(m.shape[:]) <= m.encoder.Len && m.shape[0]*m.shape[1]*m.shape[2] == m.encoder.Len && (m.shape[2] == 1 || m.shape[2] == 3), "the pictures' shape")
 	leaves := m.machine.Visible()
 	r.Require(len(leaves) == 1+min(len(m.tags), 1) && (len(m.tags) == 0 || m.machine.Layers[leaves[1]].Size == len(m.tags)), "the tags")
 	if len(m.classes) > 0 {

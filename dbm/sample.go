@@ -32,7 +32,8 @@ type SampleOptions struct {
 
 // Samples are the ends of some chains.
 type Samples struct {
-	// Vectors holds each chain's mean input, given the layer above.
+	// Vectors holds each chain's mean input, given the layer above. For a table of real numbers it is a
+	// draw, since the means would lack some of the table's spread.
 	Vectors [][]float32
 	// Tags holds each chain's tags, if the machine has any.
 	Tags  [][]string
@@ -71,6 +72,9 @@ func (m *Model) Sample(ctx context.Context, o SampleOptions) (*Samples, error) {
 	}
 	chains.Step(nil, false)
 	s := &Samples{Vectors: m.scaler.Invert(chains.Means[0], false).List(), Stats: sampler.Stats()}
+	if m.margins != nil {
+		s.Vectors = m.margins.Values(m.scaler.Invert(chains.State[0], false)).List()
+	}
 	for i := 0; i < count && len(m.tags) > 0; i++ {
 		present := []string{}
 		for tag, on := range chains.State[m.tagLayer()].Row(i) {
@@ -142,10 +146,15 @@ func (m *Model) tagState(tags []string) (machine.State, error) {
 
 // Draw returns the picture that a vector stands for, or nil unless the machine takes pixels.
 func (m *Model) Draw(vector []float32) *imaging.Image {
-	if m.encoder.Descriptor == nil {
+	if m.encoder.Descriptor != nil {
+		return m.encoder.Descriptor.Draw(vector)
+	}
+	if m.shape[0] == 0 || len(vector) != m.encoder.Len {
 		return nil
 	}
-	return m.encoder.Descriptor.Draw(vector)
+	picture := imaging.New(m.shape[0], m.shape[1], m.shape[2])
+	kernel.Quantize(picture.Pix, vector, 255)
+	return picture
 }
 
 // Filters returns what each unit of the first hidden layer looks for, around mid grey. It

@@ -10,6 +10,7 @@ import (
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/dbm/internal/machine"
 	"github.com/hierdet/hdet/dbm/temper"
+	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/kernel"
 )
@@ -40,7 +41,8 @@ type Options struct {
 	Hidden []int
 	// Units is "binary", "gaussian" or "count". By default the inputs' values decide.
 	Units string
-	// Descriptor describes pictures; see package describe. By default it is "pixels".
+	// Descriptor describes pictures; see package describe. By default it is "pixels", but rows of
+	// arrays and pictures in memory are taken as they are wherever that would resize them.
 	Descriptor string
 	// Epochs is by default 30, or for a small set enough for 3,000 batches. Pretraining is the epochs
 	// for each layer of a deep machine, by default as many; a negative number means none.
@@ -56,6 +58,8 @@ type Options struct {
 	// batch: by default 3 for Gibbs sampling, and else 1.
 	Sampler temper.Options
 	Steps   int
+	// Acceptance, if set, is the share of tempered moves to aim at: after each epoch, the sampler's lowest beta moves towards it.
+	Acceptance float64
 	// Checkpoint, if set, is a file to keep the run in. With Resume it goes on from there, to
 	// the very model that an unbroken run gives.
 	Checkpoint string
@@ -77,6 +81,9 @@ func (o *Options) check() error {
 	if min(o.Epochs, o.Batch, o.Steps) < 0 || !(o.Rate >= 0) {
 		return errors.New("the epochs, the batch, the steps and the rate cannot be negative")
 	}
+	if !(o.Acceptance >= 0 && o.Acceptance < 1) {
+		return errors.New("an acceptance lies between 0 and 1")
+	}
 	return nil
 }
 
@@ -84,7 +91,7 @@ func (o *Options) plan(deep bool, items int) machine.Plan {
 	const leastBatches = 3000
 	p := machine.Plan{
 		Batch: min(cmp.Or(o.Batch, 100), items), Rate: cmp.Or(o.Rate, 0.2), Steps: cmp.Or(o.Steps, 1),
-		Sampler: cmp.Or(o.Sampler.Kind, temper.Gibbs), Levels: o.Sampler.Levels, Lowest: o.Sampler.Lowest, Seed: o.Seed,
+		Sampler: cmp.Or(o.Sampler.Kind, temper.Gibbs), Levels: o.Sampler.Levels, Lowest: o.Sampler.Lowest, Acceptance: o.Acceptance, Seed: o.Seed,
 	}
 	p.Epochs = cmp.Or(o.Epochs, max(30, leastBatches/(items/p.Batch)))
 	if p.Sampler == temper.Gibbs {
@@ -102,7 +109,15 @@ func Train(ctx context.Context, set *dataset.Examples, options Options) (*Model,
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	m, visible, err := newModel(ctx, set.Items, &options)
+	m, err := train(ctx, set, options, true)
+	if errors.Is(err, machine.ErrOtherData) { // the first release kept its runs on tables without margins
+		return train(ctx, set, options, false)
+	}
+	return m, err
+}
+
+func train(ctx context.Context, set *dataset.Examples, options Options, margins bool) (*Model, error) {
+	m, visible, err := newModel(ctx, set.Items, &options, margins)
 	if err != nil {
 		return nil, err
 	}
@@ -137,14 +152,28 @@ func path(layers []machine.Layer, visible machine.Layer, hidden []int) []machine
 	return layers
 }
 
-// newModel fits the input, and returns the items' states.
-func newModel(ctx context.Context, list []dataset.Example, o *Options) (m *Model, _ *items.Rows, err error) {
+// newEncoder also returns the shape of pictures that it takes as plain numbers, so as not to resize them.
+func newEncoder(ctx context.Context, list []dataset.Example, o *Options) (_ *items.Encoder, shape [3]int, _ error) {
+	descriptor := o.Descriptor
+	if len(list) > 0 && list[0].IsPicture() {
+		descriptor = cmp.Or(descriptor, "pixels")
+	}
+	e, err := items.NewEncoder(ctx, list, o.forItems(descriptor))
+	if err != nil || descriptor == o.Descriptor || filetree.IsPicture(list[0].Path) {
+		return e, shape, err
+	}
+	first, err := list[0].Load()
+	if seen := e.Descriptor.Draw(make([]float32, e.Len)); err != nil || seen.Width == first.Width && seen.Height == first.Height {
+		return e, shape, err
+	}
+	return &items.Encoder{Len: len(first.Pix)}, [3]int{first.Width, first.Height, first.Channels}, nil
+}
+
+// newModel fits the input, and returns the items' states. With margins, a table of real numbers gets those.
+func newModel(ctx context.Context, list []dataset.Example, o *Options, margins bool) (m *Model, _ *items.Rows, err error) {
 	const loudness = 3
 	m = &Model{}
-	if len(list) > 0 && list[0].IsPicture() {
-		o.Descriptor = cmp.Or(o.Descriptor, "pixels")
-	}
-	if m.encoder, err = items.NewEncoder(ctx, list, o.forItems(o.Descriptor)); err != nil {
+	if m.encoder, m.shape, err = newEncoder(ctx, list, o); err != nil {
 		return nil, nil, err
 	}
 	rows, err := m.encoder.Encode(ctx, list, o.forItems(""))
@@ -154,7 +183,15 @@ func newModel(ctx context.Context, list []dataset.Example, o *Options) (m *Model
 	if rows.Rows == 0 {
 		return nil, nil, errNothingRead
 	}
-	if m.scaler, err = machine.NewScaler(rows.Matrix, machine.Unit(o.Units), loudness, machine.NewDice(o.Seed, 1<<21).Rand); err != nil {
+	if m.shape[0] > 0 && (slices.Min(rows.Data) < 0 || slices.Max(rows.Data) > 1) { // no intensities to draw
+		m.shape = [3]int{}
+	}
+	unit := cmp.Or(machine.Unit(o.Units), machine.UnitFor(rows.Matrix))
+	if margins && unit == machine.Gaussian && m.encoder.Descriptor == nil && m.encoder.Clips == nil && m.shape[0] == 0 {
+		m.margins = machine.NewMargins(rows.Matrix)
+		rows.Matrix = m.margins.Scores(rows.Matrix)
+	}
+	if m.scaler, err = machine.NewScaler(rows.Matrix, unit, loudness, machine.NewDice(o.Seed, 1<<21).Rand); err != nil {
 		return nil, nil, err
 	}
 	rows.Matrix, err = m.scaler.Apply(rows.Matrix)
@@ -186,7 +223,7 @@ func TrainTagged(ctx context.Context, set *dataset.Dataset, options Options) (*M
 	}
 	options.Descriptor = cmp.Or(options.Descriptor, "patches+hog+gist+colour")
 	list := picturesOf(set)
-	m, visible, err := newModel(ctx, list, &options)
+	m, visible, err := newModel(ctx, list, &options, false)
 	if err != nil {
 		return nil, err
 	}
@@ -223,7 +260,7 @@ func TrainTagged(ctx context.Context, set *dataset.Dataset, options Options) (*M
 func picturesOf(set *dataset.Dataset) []dataset.Example {
 	list := make([]dataset.Example, len(set.Items))
 	for i, item := range set.Items {
-		list[i] = dataset.Example{Name: item.Name, Path: item.Path, Class: items.Unlabelled}
+		list[i] = dataset.Example{Name: item.Name, Path: item.Path, Class: dataset.Unlabelled}
 	}
 	return list
 }

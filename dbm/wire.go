@@ -6,4 +6,5 @@ import "github.com/hierdet/hdet/dbm/internal/machine"
 type wireSettings struct {
 	History machine.WireHistory `json:"history"`
 	Tags    []string            `json:"tags,omitempty"`
+	Shape   [3]int              `json:"shape,omitzero"`
 }

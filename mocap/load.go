@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hierdet/hdet/internal/filetree"
+	"github.com/hierdet/hdet/internal/span"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
@@ -40,8 +41,20 @@ type Source struct {
 }
 
 // Load reads a BVH or an AMC file, which it tells apart by content. An error names the file,
-// the line and the cause.
+// the line and the cause. FILE#2-5 names its seconds from 2 to 5, FILE#2- all after 2, and
+// FILE#0-60% a share of it.
 func Load(path string, options Options) (*Clip, error) {
+	c, err := loadWhole(span.Trim(path), options)
+	if err != nil || span.Trim(path) == path {
+		return c, err
+	}
+	if c, err = c.Cut(span.Seconds(path, c.Seconds())); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
+
+func loadWhole(path string, options Options) (*Clip, error) {
 	if err := checkRate(options.FPS); options.FPS != 0 && err != nil {
 		return nil, err
 	}

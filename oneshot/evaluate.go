@@ -79,7 +79,7 @@ func joinSplits(train, test *dataset.Examples, options *Options) (list []dataset
 	var tests []dataset.Example
 	classes, list = slices.Clone(train.Classes), train.Items
 	switch {
-	case test == nil && len(list) > 0 && items.IsClip(&list[0]):
+	case test == nil && len(list) > 0 && list[0].IsClip():
 		// Windows overlap, so a gap keeps the test frames out of every training window.
 		list = nil
 		for _, item := range train.Items {

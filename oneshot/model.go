@@ -189,7 +189,7 @@ func (m *Model) Classify(ctx context.Context, examples *dataset.Examples, list [
 			odds[c] = float64(byClass[c][i])
 		}
 		best := floats.MaxIdx(odds)
-		found = append(found, Label{items.Locate(&list[i]), examples.Classes[classes[best]], math.Exp(odds[best] - floats.LogSumExp(odds))})
+		found = append(found, Label{list[i].Where(), examples.Classes[classes[best]], math.Exp(odds[best] - floats.LogSumExp(odds))})
 	}
 	return found, nil
 }

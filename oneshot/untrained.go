@@ -51,7 +51,7 @@ func Classify(ctx context.Context, examples *dataset.Examples, list []dataset.Ex
 	for i := range list {
 		if probes.Of(i).Rows > 0 {
 			v := verdicts[probes.Starts[i]]
-			found = append(found, Verdict{Label{items.Locate(&list[i]), examples.Classes[classes[v.Class]], v.Chance}, v.Known})
+			found = append(found, Verdict{Label{list[i].Where(), examples.Classes[classes[v.Class]], v.Chance}, v.Known})
 		}
 	}
 	return found, nil

@@ -99,7 +99,7 @@ func readable(list []dataset.Example, rows *items.Rows) (found []Assignment, poi
 	found = []Assignment{}
 	for i := range list {
 		if of := rows.Of(i); of.Rows > 0 {
-			found = append(found, Assignment{Path: items.Locate(&list[i])})
+			found = append(found, Assignment{Path: list[i].Where()})
 			points = append(points, of)
 		}
 	}

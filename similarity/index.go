@@ -96,7 +96,7 @@ type Changes struct {
 // Len returns the number of items.
 func (x *Index) Len() int { return len(x.entries) }
 
-// Root returns the gallery's folder, in full.
+// Root returns the gallery's folder, in full, or "" for an index of [BuildFrom].
 func (x *Index) Root() string { return x.catalogue.Absolute }
 
 // Paths returns that of each item, as [Match.Path].
@@ -133,24 +133,37 @@ func Build(ctx context.Context, gallery string, background *dataset.Examples, op
 	return x, err
 }
 
+// BuildFrom is [Build] for any set, such as one of [dataset.NewExamples]. Matches have the paths
+// that [dataset.Example.Where] gives, and so for items in memory their names.
+func BuildFrom(ctx context.Context, gallery, background *dataset.Examples, options Options) (*Index, error) {
+	set := *gallery
+	x, _, err := (&Index{}).update(ctx, &set, catalogue{}, background, options)
+	return x, err
+}
+
 // Update returns an index of the gallery as it is now. Only added and changed files are
 // read, and the descriptor stays. Metrics from a background stay unless another is given.
 func (x *Index) Update(ctx context.Context, gallery string, background *dataset.Examples, options Options) (*Index, Changes, error) {
 	if x.gallery != nil && x.regions == nil {
 		return nil, Changes{}, errNoBoxes
 	}
-	set, err := items.Open(ctx, gallery)
+	set, err := dataset.OpenAll(ctx, gallery)
 	if err != nil {
 		return nil, Changes{}, err
 	}
 	options.forItems().ReportProblems(set.Problems)
-	next := &Index{catalogue: catalogue{Given: set.Path, Teacher: x.catalogue.Teacher}, classes: x.classes, encoder: x.encoder, centre: x.centre, axes: x.axes, model: x.model}
+	place := catalogue{Given: set.Path, Teacher: x.catalogue.Teacher}
 	if info, err := os.Stat(set.Path); err == nil && !info.IsDir() {
-		next.catalogue.Given = filepath.Dir(set.Path)
+		place.Given = filepath.Dir(set.Path)
 	}
-	if next.catalogue.Absolute, err = filepath.Abs(next.catalogue.Given); err != nil {
+	if place.Absolute, err = filepath.Abs(place.Given); err != nil {
 		return nil, Changes{}, err
 	}
+	return x.update(ctx, set, place, background, options)
+}
+
+func (x *Index) update(ctx context.Context, set *dataset.Examples, place catalogue, background *dataset.Examples, options Options) (_ *Index, _ Changes, err error) {
+	next := &Index{catalogue: place, classes: x.classes, encoder: x.encoder, centre: x.centre, axes: x.axes, model: x.model}
 	if next.encoder == nil {
 		if next.encoder, err = items.NewEncoder(ctx, set.Items, options.forItems()); err != nil {
 			return nil, Changes{}, err
@@ -250,7 +263,10 @@ func (x *Index) rowsOf(i int) kernel.Matrix {
 }
 
 func (x *Index) entryOf(item *dataset.Example) entry {
-	name, _ := filepath.Rel(x.catalogue.Given, items.Locate(item)) // it was found below the root
+	name := item.Where()
+	if x.catalogue.Given != "" {
+		name, _ = filepath.Rel(x.catalogue.Given, name) // it was found below the root
+	}
 	e := entry{Name: filepath.ToSlash(name)}
 	if info, err := os.Stat(item.Path); err == nil {
 		e.Size, e.Modified = info.Size(), info.ModTime().UnixNano()

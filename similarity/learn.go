@@ -77,6 +77,9 @@ var hashName = regexp.MustCompile(`^[0-9a-f]{12}`)
 func isSharded(set *dataset.Examples) bool {
 	hashed := false
 	for _, it := range set.Items {
+		if it.Class == dataset.Unlabelled {
+			continue
+		}
 		folders, name := strings.ToLower(set.Classes[it.Class]), strings.ToLower(filepath.Base(it.Path))
 		if !shardFolders.MatchString(folders) || !hashName.MatchString(name) || !strings.HasPrefix(name, strings.ReplaceAll(folders, "/", "")) {
 			return false

@@ -111,8 +111,8 @@ func (x *Index) describeExamples(ctx context.Context, examples []Example, byBox 
 
 // indexOf returns the item that an example is, unchanged, or -1.
 func (x *Index) indexOf(e *Example) int {
-	path, err := filepath.Abs(items.Locate(&e.Item))
-	if e.Picture != nil || err != nil {
+	path, err := filepath.Abs(e.Item.Where())
+	if e.Picture != nil || e.Item.Path == "" || err != nil {
 		return -1
 	}
 	name, err := filepath.Rel(x.Root(), path)

@@ -13,7 +13,6 @@ import (
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/embedding"
-	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/topk"
 )
 
@@ -52,7 +51,7 @@ func (e Example) name() string {
 	if e.Picture != nil {
 		return "the picture"
 	}
-	return items.Locate(&e.Item)
+	return e.Item.Where()
 }
 
 // Query is what to search for.
@@ -156,7 +155,12 @@ func (x *Index) answer(best []topk.Scored) *Retrieval {
 	return r
 }
 
-func (e entry) below(root string) string { return filepath.Join(root, filepath.FromSlash(e.Name)) }
+func (e entry) below(root string) string {
+	if root == "" {
+		return e.Name
+	}
+	return filepath.Join(root, filepath.FromSlash(e.Name))
+}
 
 // reachableRoot is the gallery's folder as it was given, unless from here that is another place.
 func (x *Index) reachableRoot() string {

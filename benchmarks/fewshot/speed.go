@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/imaging"
-	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/parallel"
 	"github.com/hierdet/hdet/similarity"
@@ -30,7 +30,7 @@ func init() {
 // indexingSpeed times the whole of indexing, on four copies of msrc at 640x480.
 func indexingSpeed(ctx context.Context, dir string) error {
 	const copies = 4
-	set, err := items.Open(ctx, "msrc")
+	set, err := dataset.OpenAll(ctx, "msrc")
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func querySpeed(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	query, _, err := items.Find(ctx, []string{path + "#0"})
+	query, _, err := dataset.FindExamples(ctx, path+"#0")
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/internal/atomicfile"
-	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/rerig"
 	"github.com/hierdet/hdet/mocap"
 	"github.com/hierdet/hdet/oneshot"
@@ -28,7 +27,7 @@ func rewritten(rig rerig.Rig, c *mocap.Clip, path string) (*mocap.Clip, error) {
 // indexOf indexes some parts of clips, in a folder for each style.
 func indexOf(ctx context.Context, set *dataset.Examples, dir string) (*similarity.Index, error) {
 	for _, item := range set.Items {
-		c, err := items.LoadClip(items.Locate(&item), mocap.Options{})
+		c, err := item.Clip()
 		if err != nil {
 			return nil, err
 		}
@@ -65,7 +64,7 @@ func skeletons(ctx context.Context) error {
 		for _, query := range late.Items {
 			style := set.Classes[query.Class]
 			if rig.Name != "original" {
-				c, err := items.LoadClip(items.Locate(&query), mocap.Options{})
+				c, err := query.Clip()
 				if query = (dataset.Example{Path: filepath.Join(dir, "query.bvh")}); err == nil {
 					_, err = rewritten(rig, c, query.Path)
 				}

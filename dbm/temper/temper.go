@@ -20,6 +20,7 @@ package temper
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 )
@@ -76,6 +77,15 @@ type Stats struct {
 	Occupancy []float64 `json:"occupancy"`
 	// Steps counts the calls of Step.
 	Steps int `json:"steps"`
+}
+
+// LowestFor returns the lowest beta at which as many levels would have some acceptance, judging by
+// this one. It moves the ladder's length by at most a factor of 2. If the log ratios of moves are
+// normal, the acceptance is erfc of a multiple of that length.
+func (s Stats) LowestFor(acceptance float64) float64 {
+	const shortest, longest = 1e-4, 0.9
+	factor := math.Erfcinv(acceptance) / math.Erfcinv(min(s.Acceptance, 0.999))
+	return 1 - min(max((1-s.Betas[len(s.Betas)-1])*min(max(factor, 0.5), 2), shortest), longest)
 }
 
 // Sampler advances a batch of chains. It is not safe for concurrent use.

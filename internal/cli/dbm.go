@@ -110,6 +110,7 @@ func (a *app) dbmTrainCommand() *cobra.Command {
 	flags.IntVar(&o.Batch, "batch", 100, "the `N` items in a step, and persistent chains")
 	flags.Float64Var(&o.Rate, "rate", 0, "the first learning `RATE` (default by the depth)")
 	flags.IntVar(&o.Steps, "steps", 0, "advance the sampler `N` times for each batch (default 3 for gibbs, else 1)")
+	flags.Float64Var(&o.Acceptance, "acceptance", 0, "after each epoch, move the lowest beta so that this `SHARE` of tempered moves is accepted")
 	flags.BoolVar(&o.Resume, "resume", false, "go on from the run folder's checkpoint")
 	flags.StringVar(&f.out, "out", "", "the `RUN` folder")
 	return cmd
@@ -129,6 +130,9 @@ func (a *app) dbmTrain(cmd *cobra.Command, f *dbmTrainFlags) (err error) {
 	}
 	if options.Epochs < 0 || options.Batch < 1 {
 		return usagef("--epochs cannot be negative, and --batch must be 1 or more")
+	}
+	if options.Acceptance != 0 && options.Sampler.Kind == temper.Gibbs {
+		return usagef("--acceptance needs a tempered --sampler")
 	}
 	options.Units, options.Checkpoint = strings.TrimPrefix(f.units.value, "auto"), filepath.Join(f.out, checkpointsName, stateName)
 	var train func() (*dbm.Model, error)

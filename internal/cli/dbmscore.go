@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -12,7 +13,6 @@ import (
 
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/dbm"
-	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/npyfile"
 	"github.com/hierdet/hdet/internal/textfile"
 )
@@ -21,20 +21,21 @@ type dbmScoreFlags struct {
 	data       exampleFlags
 	model, out string
 	options    dbm.LikelihoodOptions
+	each       bool
 }
 
 func (a *app) dbmLoglikCommand() *cobra.Command {
 	var f dbmScoreFlags
 	cmd := &cobra.Command{
-		Use:     "loglik --model M --dataset D",
+		Use:     "loglik --model M (ITEM|DIR... | --dataset D) [--each]",
 		Short:   "Estimate the log-likelihood of a set",
 		Long:    "Estimate the log-likelihood in nats an item, or for a deep machine its lower bound. A fine-tuned\nmachine's error on the labels is given too.",
-		Example: "  hdet dbm loglik --model runs/digits --dataset mnist",
-		Args:    noArguments,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.dbmLoglik(cmd.Context(), &f) },
+		Example: "  hdet dbm loglik --model runs/digits --dataset mnist\n  hdet dbm loglik --model runs/table rows.npy --each",
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.dbmLoglik(cmd.Context(), args, &f) },
 	}
 	modelFlag(cmd.Flags(), &f.model)
 	f.data.register(cmd.Flags(), "test")
+	cmd.Flags().BoolVar(&f.each, "each", false, "also list each item's, the least likely first")
 	cmd.Flags().IntVar(&f.options.Runs, "runs", 100, "anneal `N` chains")
 	cmd.Flags().IntVar(&f.options.Steps, "steps", 20000, "anneal over `N` steps")
 	return cmd
@@ -43,10 +44,27 @@ func (a *app) dbmLoglikCommand() *cobra.Command {
 // loglikSummary is the JSON of `hdet dbm loglik`.
 type loglikSummary struct {
 	dbm.Likelihood
-	LabelError *float64 `json:"label_error,omitempty"`
+	LabelError *float64     `json:"label_error,omitempty"`
+	Each       []itemLoglik `json:"each,omitempty"`
 }
 
-func (a *app) dbmLoglik(ctx context.Context, f *dbmScoreFlags) error {
+type itemLoglik struct {
+	Path   string  `json:"path"`
+	Loglik float64 `json:"loglik"`
+}
+
+// leastLikelyFirst leaves out the items that could not be read.
+func leastLikelyFirst(list []dataset.Example, each []float64) (ranked []itemLoglik) {
+	for i, loglik := range each {
+		if !math.IsNaN(loglik) {
+			ranked = append(ranked, itemLoglik{list[i].Where(), loglik})
+		}
+	}
+	slices.SortStableFunc(ranked, func(a, b itemLoglik) int { return cmp.Compare(a.Loglik, b.Loglik) })
+	return ranked
+}
+
+func (a *app) dbmLoglik(ctx context.Context, paths []string, f *dbmScoreFlags) error {
 	if f.options.Runs < 2 || f.options.Steps < 1 {
 		return usagef("--runs must be 2 or more, and --steps 1 or more")
 	}
@@ -54,7 +72,7 @@ func (a *app) dbmLoglik(ctx context.Context, f *dbmScoreFlags) error {
 	if err != nil {
 		return err
 	}
-	set, err := a.openExamples(ctx, f.data)
+	set, err := a.itemsOrSet(ctx, paths, f.data)
 	if err != nil {
 		return err
 	}
@@ -62,12 +80,13 @@ func (a *app) dbmLoglik(ctx context.Context, f *dbmScoreFlags) error {
 	defer meter.stop()
 	f.options.Work = a.work(meter)
 	var s loglikSummary
-	if s.Likelihood, err = m.LogLikelihood(ctx, set.Items, f.options); err != nil {
+	var each []float64
+	if s.Likelihood, each, err = m.LogLikelihoods(ctx, set.Items, f.options); err != nil {
 		return err
 	}
 	what := map[bool]string{false: "log-likelihood", true: "lower bound on the log-likelihood"}[s.Bound]
 	text := fmt.Sprintf("%s: %.2f ± %.2f nats over %s (log Z = %.2f)\n", what, s.Mean, s.Error, textfile.Count(s.Items, "item"), s.LogZ)
-	if len(m.Classes()) > 0 {
+	if len(m.Classes()) > 0 && len(paths) == 0 {
 		share, err := m.LabelError(ctx, set, f.options.Work)
 		if err != nil {
 			return err
@@ -77,10 +96,20 @@ func (a *app) dbmLoglik(ctx context.Context, f *dbmScoreFlags) error {
 	if meter.stop(); s.Error > 0.5 {
 		a.report.warn("a few chains dominate the estimate, which may flatter the model; give more --steps")
 	}
+	if f.each {
+		s.Each = leastLikelyFirst(set.Items, each)
+	}
 	if a.json {
 		return writeJSON(a.stdout, s)
+	} else if !f.each {
+		return a.print(text)
 	}
-	return a.print(text)
+	a.report.note(strings.TrimSpace(text))
+	var lines strings.Builder
+	for _, item := range s.Each {
+		fmt.Fprintf(&lines, "%.2f\t%s\n", item.Loglik, textfile.Printable(item.Path))
+	}
+	return a.print(lines.String())
 }
 
 func (a *app) dbmEncodeCommand() *cobra.Command {
@@ -106,15 +135,13 @@ type encodedItem struct {
 	Chances map[string]float32 `json:"chances,omitempty"`
 }
 
-func (a *app) itemsOrSet(ctx context.Context, paths []string, f exampleFlags) ([]dataset.Example, error) {
-	if len(paths) > 0 {
-		return a.findItems(ctx, paths)
+// itemsOrSet returns the named items as a set without classes, or else the set that the flags name.
+func (a *app) itemsOrSet(ctx context.Context, paths []string, f exampleFlags) (*dataset.Examples, error) {
+	if len(paths) == 0 {
+		return a.openExamples(ctx, f)
 	}
-	set, err := a.openExamples(ctx, f)
-	if err != nil {
-		return nil, err
-	}
-	return set.Items, nil
+	list, err := a.findItems(ctx, paths)
+	return &dataset.Examples{Items: list}, err
 }
 
 func (a *app) dbmEncode(ctx context.Context, paths []string, f *dbmScoreFlags) error {
@@ -126,11 +153,11 @@ func (a *app) dbmEncode(ctx context.Context, paths []string, f *dbmScoreFlags) e
 	if err != nil {
 		return err
 	}
-	list, err := a.itemsOrSet(ctx, paths, f.data)
+	set, err := a.itemsOrSet(ctx, paths, f.data)
 	if err != nil {
 		return err
 	}
-	meter := a.report.startMeter()
+	list, meter := set.Items, a.report.startMeter()
 	defer meter.stop()
 	features, err := m.Encode(ctx, list, a.work(meter))
 	names, chances := slices.Concat(m.TagNames(), m.Classes()), make([][]float32, len(list))
@@ -148,7 +175,7 @@ func (a *app) dbmEncode(ctx context.Context, paths []string, f *dbmScoreFlags) e
 		if features[i] == nil {
 			continue
 		}
-		item := encodedItem{items.Locate(&list[i]), map[string]float32{}}
+		item := encodedItem{list[i].Where(), map[string]float32{}}
 		for k, chance := range chances[i] {
 			item.Chances[names[k]] = chance
 		}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/imaging"
-	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/textfile"
 )
@@ -52,7 +51,7 @@ func (a *app) openExamples(ctx context.Context, f exampleFlags) (*dataset.Exampl
 
 // findItems lists the items in some files and folders.
 func (a *app) findItems(ctx context.Context, paths []string) ([]dataset.Example, error) {
-	list, problems, err := items.Find(ctx, paths)
+	list, problems, err := dataset.FindExamples(ctx, paths...)
 	a.warnOfProblems(&dataset.Dataset{Problems: problems})
 	return list, err
 }

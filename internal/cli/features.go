@@ -87,7 +87,7 @@ func (a *app) exportFeatures(ctx context.Context, paths []string, f featuresFlag
 		return a.print(textfile.Printable(fmt.Sprintf("%s: %s, by %s", f.out, shape, summary.Features)) + "\n")
 	}
 	for i := range list {
-		summary.Items = append(summary.Items, items.Locate(&list[i]))
+		summary.Items = append(summary.Items, list[i].Where())
 	}
 	return writeJSON(a.stdout, summary)
 }
@@ -103,7 +103,7 @@ func (a *app) picturesInOrder(ctx context.Context, paths []string) (list []datas
 		list = append(list, found...)
 	}
 	if i := slices.IndexFunc(list, func(item dataset.Example) bool { return !item.IsPicture() }); i >= 0 {
-		return nil, fmt.Errorf("%s is no picture", items.Locate(&list[i]))
+		return nil, fmt.Errorf("%s is no picture", list[i].Where())
 	}
 	return list, nil
 }
@@ -162,7 +162,7 @@ func (a *app) hogRows(ctx context.Context, list []dataset.Example) ([][]float32,
 
 // itemPhoto returns an item for the network. A file is not decoded yet.
 func (a *app) itemPhoto(item *dataset.Example) (*backbone.Photo, error) {
-	if items.Locate(item) == item.Path {
+	if item.Where() == item.Path {
 		photo, err := backbone.ReadPhoto(item.Path)
 		if err == nil && photo.CutShort {
 			a.report.warn(item.Path + ": the file is cut short, and what is missing counts as grey")
@@ -206,7 +206,7 @@ func (a *app) writeGrid(ctx context.Context, net *backbone.Network, item *datase
 	}
 	grid, values, err := net.NewScanner(a.jobs).Export(ctx, photo, f.cells)
 	if errors.Is(err, backbone.ErrGrid) {
-		return nil, fmt.Errorf("%s: %w; give --cells", items.Locate(item), err)
+		return nil, fmt.Errorf("%s: %w; give --cells", item.Where(), err)
 	} else if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/textfile"
 	"github.com/hierdet/hdet/mocap"
 )
@@ -72,7 +71,7 @@ func (a *app) loadClip(path string, options mocap.Options) (*mocap.Clip, error) 
 	if err := checkRateFlag("--fps", options.FPS); err != nil {
 		return nil, err
 	}
-	c, err := items.LoadClip(path, options)
+	c, err := mocap.Load(path, options)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/oneshot"
 )
 
@@ -21,10 +20,10 @@ func (a *app) generateMotion(ctx context.Context, m *oneshot.Model, f *generateF
 	if err != nil {
 		return err
 	}
-	if len(examples) != 1 || !items.IsClip(&examples[0]) {
+	if len(examples) != 1 || !examples[0].IsClip() {
 		return usagef("this model continues motion; name one BVH or AMC clip with --examples")
 	}
-	path := items.Locate(&examples[0])
+	path := examples[0].Where()
 	example, err := a.loadClip(path, f.clip)
 	if err != nil {
 		return err

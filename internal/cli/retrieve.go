@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/textfile"
 	"github.com/hierdet/hdet/similarity"
 )
@@ -137,7 +136,7 @@ func (a *app) readQuery(ctx context.Context, paths []string, f *retrieveFlags) (
 func shelveExamples(title string, examples []similarity.Example) shelf {
 	s := shelf{title: title}
 	for _, e := range examples {
-		s.paths, s.boxes = append(s.paths, items.Locate(&e.Item)), append(s.boxes, e.Box)
+		s.paths, s.boxes = append(s.paths, e.Item.Where()), append(s.boxes, e.Box)
 	}
 	return s
 }

@@ -20,9 +20,9 @@ func newClipEncoder(ctx context.Context, list []dataset.Example, options Options
 	const most = 200
 	clips := make([]*mocap.Clip, min(len(list), most))
 	failures := make([]error, len(clips))
-	path := func(i int) string { return Locate(&list[i*len(list)/len(clips)]) }
+	item := func(i int) *dataset.Example { return &list[i*len(list)/len(clips)] }
 	if err := parallel.For(ctx, options.Jobs, len(clips), func(_, i int) error {
-		clips[i], failures[i] = LoadClip(path(i), mocap.Options{})
+		clips[i], failures[i] = item(i).Clip()
 		return nil
 	}); err != nil {
 		return nil, err
@@ -34,7 +34,7 @@ func newClipEncoder(ctx context.Context, list []dataset.Example, options Options
 	var paths []string
 	for i, c := range clips {
 		if c != nil {
-			read, paths = append(read, c), append(paths, path(i))
+			read, paths = append(read, c), append(paths, item(i).Where())
 		}
 	}
 	coder, err := mocap.NewCoder(read...)
@@ -48,17 +48,17 @@ func newClipEncoder(ctx context.Context, list []dataset.Example, options Options
 
 // encodeClip appends a clip's windows.
 func (e *Encoder) encodeClip(dst []float32, item *dataset.Example, w *worker) ([]float32, error) {
-	c, err := LoadClip(Locate(item), mocap.Options{})
+	c, err := item.Clip()
 	if err != nil {
 		return nil, err
 	}
 	frames, err := e.Clips.Encode(c)
 	if err != nil {
-		return nil, fatal{fmt.Errorf("%s: %w", Locate(item), err)}
+		return nil, fatal{fmt.Errorf("%s: %w", item.Where(), err)}
 	}
 	w.unmatched = e.Clips.Unmatched(c)
 	if len(frames) < e.Len {
-		return nil, fmt.Errorf("%s: the clip lasts %.2f s, and one window takes %.2f s", Locate(item), c.Seconds(), float64(mocap.WindowFrames)/mocap.WindowFPS)
+		return nil, fmt.Errorf("%s: the clip lasts %.2f s, and one window takes %.2f s", item.Where(), c.Seconds(), float64(mocap.WindowFrames)/mocap.WindowFPS)
 	}
 	for at := 0; at+e.Len <= len(frames); at += windowStride * e.Clips.Len() {
 		dst = append(dst, frames[at:at+e.Len]...)
@@ -68,7 +68,7 @@ func (e *Encoder) encodeClip(dst []float32, item *dataset.Example, w *worker) ([
 
 // drawClip returns a square strip of two poses.
 func drawClip(item *dataset.Example) (*imaging.Image, error) {
-	c, err := LoadClip(Locate(item), mocap.Options{})
+	c, err := item.Clip()
 	if err != nil {
 		return nil, err
 	}

@@ -75,9 +75,9 @@ func NewEncoder(ctx context.Context, list []dataset.Example, options Options) (*
 	}
 	if !list[0].IsPicture() || options.Descriptor == "none" {
 		if !slices.Contains([]string{"", "none", Raw}, options.Descriptor) {
-			return nil, fmt.Errorf("%s is no picture, so the descriptor %s does not apply", Locate(&list[0]), options.Descriptor)
+			return nil, fmt.Errorf("%s is no picture, so the descriptor %s does not apply", list[0].Where(), options.Descriptor)
 		}
-		if IsClip(&list[0]) {
+		if list[0].IsClip() {
 			return newClipEncoder(ctx, list, options)
 		}
 		v, err := list[0].Vector()
@@ -184,7 +184,7 @@ func (e *Encoder) Encode(ctx context.Context, list []dataset.Example, options Op
 	warned := map[string]bool{"": true}
 	for i, joints := range unmatched {
 		if !warned[joints] && options.Warn != nil {
-			options.Warn(Locate(&list[i]) + ": " + joints)
+			options.Warn(list[i].Where() + ": " + joints)
 		}
 		warned[joints] = true
 	}
@@ -234,7 +234,7 @@ func (e *Encoder) RequirePicture(item *dataset.Example) error {
 }
 
 func (e *Encoder) encodePlain(dst []float32, item *dataset.Example, w *worker) ([]float32, error) {
-	switch clip := IsClip(item); {
+	switch clip := item.IsClip(); {
 	case clip && e.Clips != nil:
 		return e.encodeClip(dst, item, w)
 	case clip:
@@ -264,13 +264,13 @@ func (e *Encoder) encodePlain(dst []float32, item *dataset.Example, w *worker) (
 	case len(v) != e.Len:
 		return nil, e.misfit(item, fmt.Sprintf("has %d numbers", len(v)))
 	case slices.ContainsFunc(v, func(x float32) bool { return !(math.Abs(float64(x)) < 1e15) }):
-		return nil, fmt.Errorf("%s: a number is missing or too large", Locate(item))
+		return nil, fmt.Errorf("%s: a number is missing or too large", item.Where())
 	}
 	return append(dst, v...), nil
 }
 
 func (e *Encoder) misfit(item *dataset.Example, what string) error {
-	return fatal{fmt.Errorf("%s %s, but the model takes %s", Locate(item), what, e)}
+	return fatal{fmt.Errorf("%s %s, but the model takes %s", item.Where(), what, e)}
 }
 
 // Name returns what describes pictures, as [Options.Descriptor] takes it, and "none" for other items.

@@ -58,10 +58,12 @@ var encoding = task.NewMapping("describe", func(stored []byte) (func(context.Con
 
 // EncodeInParts is [Encoder.Encode] for a long list: it calls each with the rows of so many
 // items at a time. Under a [task.Runner], all pictures and clips are first encoded as tasks.
-// Rows of arrays are in memory already, and stay in this process.
+// Rows of arrays, and other items in memory, stay in this process.
 func (e *Encoder) EncodeInParts(ctx context.Context, list []dataset.Example, size int, options Options, each func(from int, rows *Rows) error) error {
 	var results *task.Results[encoded]
-	inArray := func(item dataset.Example) bool { return !filetree.IsPicture(item.Path) && !IsClip(&item) }
+	inArray := func(item dataset.Example) bool {
+		return item.Path == "" || !filetree.IsPicture(item.Path) && !item.IsClip()
+	}
 	if task.RunnerOf(ctx) != nil && !slices.ContainsFunc(list, inArray) {
 		var err error
 		if results, err = e.delegate(ctx, list, options.Progress); err != nil {

@@ -111,7 +111,7 @@ func (c *ContactSheet) AddCrops(ctx context.Context, title string, crops []Crop)
 // If there are boxes, each item is drawn with its own, and larger.
 func (c *ContactSheet) AddItems(ctx context.Context, title string, paths []string, boxes ...imaging.Box) error {
 	const most = 4 * cropsInRow
-	list, _, err := items.Find(ctx, paths[:min(len(paths), most)])
+	list, _, err := dataset.FindExamples(ctx, paths[:min(len(paths), most)]...)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,9 @@ import (
 
 const checkpointKind, checkpointVersion = "dbm-checkpoint", 1
 
+// ErrOtherData is wrapped by the error for a checkpoint of other data.
+var ErrOtherData = errors.New("the data has changed")
+
 // Supervision is how a run is watched and kept. The zero value does neither.
 type Supervision struct {
 	// Checkpoint is the file that the run is kept in. With Resume, it goes on from there.
@@ -107,7 +110,7 @@ func (r *Run) restore(path string, sum uint32) error {
 		}
 	}
 	if was.Data != sum {
-		return fmt.Errorf("cannot resume from %s: the data has changed", path)
+		return fmt.Errorf("cannot resume from %s: %w", path, ErrOtherData)
 	}
 	r.Machine, r.History, r.Chains = m, was.History.Epochs(), make(State, len(m.Layers))
 	for l, layer := range m.Layers {
@@ -127,6 +130,6 @@ func (p wirePlan) list(m *Machine) [][2]string {
 	return [][2]string{
 		{"layers", fmt.Sprint(shape)}, {"words", fmt.Sprint(m.Layers[m.Top()].Draws)}, {"pretraining", fmt.Sprint(p.Pretraining)}, {"epochs", fmt.Sprint(p.Epochs)},
 		{"batch", fmt.Sprint(p.Batch)}, {"rate", fmt.Sprint(p.Rate)}, {"steps", fmt.Sprint(p.Steps)}, {"sampler", p.Sampler},
-		{"levels", fmt.Sprint(p.Levels)}, {"lowest", fmt.Sprint(p.Lowest)}, {"seed", fmt.Sprint(p.Seed)},
+		{"levels", fmt.Sprint(p.Levels)}, {"lowest", fmt.Sprint(p.Lowest)}, {"acceptance", fmt.Sprint(p.Acceptance)}, {"seed", fmt.Sprint(p.Seed)},
 	}
 }

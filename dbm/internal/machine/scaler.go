@@ -24,9 +24,9 @@ type Scaler struct {
 	Axes       kernel.Matrix
 }
 
-// unitFor tells bits and intensities, counts and real numbers apart. Histograms too lie
+// UnitFor tells bits and intensities, counts and real numbers apart. Histograms too lie
 // mostly near 0, but have little of their mass near 1.
-func unitFor(x kernel.Matrix) Unit {
+func UnitFor(x kernel.Matrix) Unit {
 	extreme, within, whole := 0, true, true
 	var mass, bright float64
 	for _, v := range x.Data {
@@ -50,7 +50,7 @@ func unitFor(x kernel.Matrix) Unit {
 // NewScaler fits some rows. Without a unit, it chooses one by their values. loudness is the
 // mean variance that Gaussian units get.
 func NewScaler(x kernel.Matrix, unit Unit, loudness float64, rng *rand.Rand) (*Scaler, error) {
-	s := &Scaler{Unit: cmp.Or(unit, unitFor(x)), Len: x.Cols}
+	s := &Scaler{Unit: cmp.Or(unit, UnitFor(x)), Len: x.Cols}
 	switch s.Unit {
 	case Binary:
 		return s, nil

@@ -26,7 +26,9 @@ type Plan struct {
 	Sampler temper.Kind
 	Levels  int
 	Lowest  float64
-	Seed    uint64
+	// Acceptance, if set, is what each epoch moves the lowest beta towards.
+	Acceptance float64
+	Seed       uint64
 }
 
 // Epoch is a point of the learning curves.
@@ -171,6 +173,9 @@ func (r *Run) trainJointly(ctx context.Context, data State, number int, dice *Di
 	inf.rough = len(m.Layers) > len(m.Visible())+1 // an RBM's means take one product anyway
 	if r.Chains.Len() == 0 {
 		r.Chains = m.StatesNear(data, plan.Batch, dice)
+	}
+	if plan.Acceptance > 0 && plan.Sampler != temper.Gibbs && number > 0 {
+		plan.Lowest = r.History[len(r.History)-1].Sampler.LowestFor(plan.Acceptance)
 	}
 	chains := m.NewChains(r.Chains, dice)
 	sampler, err := temper.New(chains, temper.Options{Kind: plan.Sampler, Levels: plan.Levels, Lowest: plan.Lowest, LeastGain: 0.1, Seed: dice.Uint64()})

@@ -33,13 +33,14 @@ type wirePlan struct {
 	Sampler         string  `json:"Sampler"`
 	Levels          int     `json:"Levels"`
 	Lowest          float64 `json:"Lowest"`
+	Acceptance      float64 `json:"Acceptance,omitempty"`
 	Seed            uint64  `json:"Seed"`
 }
 
 func (p Plan) wire() wirePlan {
 	return wirePlan{
 		Pretraining: p.Pretraining, Epochs: p.Epochs, Batch: p.Batch, Rate: p.Rate, PretrainingRate: p.PretrainingRate,
-		Steps: p.Steps, Sampler: string(p.Sampler), Levels: p.Levels, Lowest: p.Lowest, Seed: p.Seed,
+		Steps: p.Steps, Sampler: string(p.Sampler), Levels: p.Levels, Lowest: p.Lowest, Acceptance: p.Acceptance, Seed: p.Seed,
 	}
 }
 

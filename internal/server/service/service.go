@@ -10,18 +10,14 @@ import (
 	_ "embed"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/detector"
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/detectjson"
-	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/server"
 	"github.com/hierdet/hdet/similarity"
 )
@@ -154,22 +150,14 @@ func (s *Service) retrieve(r *http.Request, content []byte) (answer *similarity.
 	}
 	index, _ := s.Index.Get()
 	err = s.Queue.run(r.Context(), func(ctx context.Context, w *worker) error {
-		if _, err := decode(content); err != nil {
-			return err
-		}
-		// An index takes its queries as files.
-		file, err := os.CreateTemp("", "hdet-query-*.jpg")
+		picture, err := decode(content)
 		if err != nil {
 			return err
 		}
-		defer os.Remove(file.Name())
-		if _, err := file.Write(content); errors.Join(err, file.Close()) != nil {
-			return fmt.Errorf("cannot write %s", file.Name())
-		}
-		example := similarity.Example{Item: dataset.Example{Name: "the picture", Path: file.Name(), Class: items.Unlabelled}, Box: box}
+		example := similarity.Example{Picture: picture, Box: box}
 		answer, err = index.Search(ctx, similarity.Query{Examples: []similarity.Example{example}}, similarity.RetrieveOptions{Top: top, Jobs: w.jobs})
 		if errors.Is(err, similarity.ErrQuery) {
-			return server.Errorf(http.StatusConflict, "%s", strings.ReplaceAll(err.Error(), file.Name(), "the picture"))
+			return server.Errorf(http.StatusConflict, "%w", err)
 		}
 		return err
 	})
