@@ -3,7 +3,7 @@
 //
 //	go run ./benchmarks/boltzmann [-python PATH] [-out DIR] NAME...
 //
-// peers and topics need a Python with NumPy on OpenBLAS, and scikit-learn.
+// peers, tables and topics need a Python with NumPy on OpenBLAS, and scikit-learn.
 package main
 
 import (

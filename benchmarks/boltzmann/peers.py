@@ -7,6 +7,7 @@ import time
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.neural_network import BernoulliRBM
 
@@ -64,4 +65,11 @@ def lda(folder: str) -> list[float]:
     return figures
 
 
-print(json.dumps({"gemm": gemm, "rbm": rbm, "lda": lda}[sys.argv[1]](sys.argv[2])))
+def tables(folder: str) -> list[float]:
+    """Writes three tables that come with scikit-learn, in their own units."""
+    for name, table in (("wine", load_wine()), ("breast_cancer", load_breast_cancer()), ("diabetes", load_diabetes(scaled=False))):
+        np.save(f"{folder}/{name}.npy", table.data.astype(np.float32))
+    return []
+
+
+print(json.dumps({"gemm": gemm, "rbm": rbm, "lda": lda, "tables": tables}[sys.argv[1]](sys.argv[2])))

@@ -15,6 +15,7 @@ import (
 	"github.com/hierdet/hdet/eval"
 	"github.com/hierdet/hdet/features/describe"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/embedding"
 	"github.com/hierdet/hdet/internal/items"
 	"github.com/hierdet/hdet/internal/linear"
 	"github.com/hierdet/hdet/internal/textfile"
@@ -24,6 +25,11 @@ import (
 var charactersModel = flag.String("characters", "", "keep the model of characters in this file, and use it if it is there")
 
 var coarseLabels = flag.String("coarse", "", "a table of CIFAR-100's classes, if the set lacks their coarse labels: id, name, coarse id, coarse name")
+
+var (
+	perClass      = flag.Int("per-class", 200, "the training pictures of each class in deep-network and coarse-network")
+	testsPerClass = flag.Int("tests-per-class", 100, "the test pictures of each class in deep-network")
+)
 
 // photos are the settings of the preset cifar100.
 var photos = oneshot.Options{
@@ -39,11 +45,34 @@ func init() {
 	benchmarks["deep-cifar100"] = func(ctx context.Context) error {
 		return protocol(ctx, "cifar100", []string{"hdp-dbm", "flat-hdp-dbm", "dbm", "nearest", "nearest:pixels", "nearest:gist"}, shots, photos)
 	}
-	benchmarks["characters"], benchmarks["coarse"] = characters, coarse
+	benchmarks["characters"], benchmarks["deep-network"] = characters, deepNetwork
+	benchmarks["coarse"] = func(ctx context.Context) error { return coarse(ctx, photos) }
+	benchmarks["coarse-network"] = func(ctx context.Context) error {
+		return coarse(ctx, oneshot.Options{Descriptor: embedding.Name, PerClass: *perClass})
+	}
+}
+
+// deepNetwork sets the HDP-DBM beside its own input, the network's descriptors, on CIFAR-100.
+func deepNetwork(ctx context.Context) error {
+	train, test, err := splits(ctx, "cifar100")
+	if err != nil {
+		return err
+	}
+	seen := map[string]int{}
+	test = keep(test, func(_ int, class string) bool {
+		seen[class]++
+		return seen[class] <= *testsPerClass
+	})
+	methods, options := []string{"hdp-dbm", "flat-hdp-dbm", "nearest", "normal-gamma"}, oneshot.Options{Descriptor: embedding.Name, PerClass: *perClass}
+	result, err := oneshot.Evaluate(ctx, train, test, methods, eval.FewShotOptions{Shots: []int{1, 5}}, options)
+	if err == nil {
+		fmt.Print(result)
+	}
+	return err
 }
 
 // coarse compares the groups that the HDP-DBM finds in CIFAR-100 with its coarse labels.
-func coarse(ctx context.Context) error {
+func coarse(ctx context.Context, options oneshot.Options) error {
 	train, err := dataset.OpenExamples(ctx, "cifar100", dataset.Options{Split: "train"})
 	if err != nil {
 		return err
@@ -63,7 +92,7 @@ func coarse(ctx context.Context) error {
 	if len(train.Groups) == 0 || slices.Contains(train.Groups, "") {
 		return fmt.Errorf("%s: a class has no coarse label; give them with -coarse", train.Path)
 	}
-	m, err := oneshot.Train(ctx, train, "hdp-dbm", photos)
+	m, err := oneshot.Train(ctx, train, "hdp-dbm", options)
 	if err == nil {
 		compareGroups(m, train)
 		fmt.Println(m.Groups())
