@@ -22,7 +22,11 @@ func TestSteadyStateAllocatesNothing(t *testing.T) {
 			options.Threshold = WeakThreshold
 			scanner := must(Load(file)).NewScanner(options)
 			var found []Detection
-			if n := testing.AllocsPerRun(3, func() { found = must(scanner.DetectInto(t.Context(), found, picture)) }); n > 0 || len(found) == 0 {
+			n := 1.0
+			for try := 0; try < 5 && n > 0; try++ { // the count is the whole process's, the runtime's own included
+				n = testing.AllocsPerRun(3, func() { found = must(scanner.DetectInto(t.Context(), found, picture)) })
+			}
+			if n > 0 || len(found) == 0 {
 				t.Errorf("%s, %+v: %g allocations for %d detections", file, options, n, len(found))
 			}
 		}

@@ -41,7 +41,7 @@ var searching = job.NewPass("search", func(_ *photos.Set, q Query) func() job.Vi
 		return func(ctx context.Context, p job.Photo) (Matches, error) {
 			picture, failure := p.Load()
 			if failure != nil {
-				return Matches{Failure: failure.Error()}, nil // one bad photo does not stop the rest
+				return Matches{Failure: failure.Error()}, nil //nolint:nilerr // one bad photo does not stop the rest
 			}
 			if slices.Contains(q.Labelled, stored.Fingerprint(picture)) {
 				return Matches{}, nil
