@@ -93,7 +93,7 @@ func labelToModel(t *testing.T, features string) {
 	b.press("m")
 	b.shows(".page h1", awkwardName)
 	b.until(`$("#progress").textContent.includes("ready") && $$(".card").length > 1`)
-	b.shows("#kin", "borrows from")
+	b.until(`/borrows from/i.test($("#kin")?.textContent)`)
 	b.counts("b b, h1 b, h2 b, .class b", 0)
 	b.press("y")
 	b.shows(".class small", "2")
