@@ -31,7 +31,6 @@ linters:
         - nilness
         - unusedwrite
     nolintlint:
-      allow-unused: true # nilerr does not report the same on every run
       require-explanation: true
       require-specific: true
     revive:

@@ -2,6 +2,7 @@ package detector
 
 import (
 	"bytes"
+	"runtime/debug"
 	"testing"
 
 	"github.com/hierdet/hdet/imaging"
@@ -11,6 +12,7 @@ import (
 const importedModel = "../testdata/detector-v1-imported.hdet"
 
 func TestSteadyStateAllocatesNothing(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection would empty the kernels' pools
 	toys, flag := must(imaging.Load(toyScene)), imaging.New(90, 80, 1)
 	for i := range 32 * 38 {
 		if x, y := i%32, i/32; x < 20+max(y-19, 19-y)*2/3 {
@@ -22,11 +24,7 @@ func TestSteadyStateAllocatesNothing(t *testing.T) {
 			options.Threshold = WeakThreshold
 			scanner := must(Load(file)).NewScanner(options)
 			var found []Detection
-			n := 1.0
-			for try := 0; try < 5 && n > 0; try++ { // the count is the whole process's, the runtime's own included
-				n = testing.AllocsPerRun(3, func() { found = must(scanner.DetectInto(t.Context(), found, picture)) })
-			}
-			if n > 0 || len(found) == 0 {
+			if n := testing.AllocsPerRun(3, func() { found = must(scanner.DetectInto(t.Context(), found, picture)) }); n > 0 || len(found) == 0 {
 				t.Errorf("%s, %+v: %g allocations for %d detections", file, options, n, len(found))
 			}
 		}

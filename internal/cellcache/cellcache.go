@@ -59,12 +59,11 @@ func FromEnvironment() (*Cache, error) {
 		c.Cap = int64(size * 1e9)
 	}
 	root := os.Getenv("HDET_CACHE")
-	if root == "" {
-		user, err := os.UserCacheDir()
-		if err != nil {
-			return &Cache{}, nil //nolint:nilerr // a user without a home has no cache
-		}
+	if user, err := os.UserCacheDir(); root == "" && err == nil {
 		root = filepath.Join(user, "hdet")
+	}
+	if root == "" { // a user without a home has no cache
+		return &Cache{}, nil
 	}
 	c.Dir = filepath.Join(root, "cell-cache")
 	return c, nil

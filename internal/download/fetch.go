@@ -122,8 +122,8 @@ type piece struct {
 // resumable returns the piece in file that may be continued, which may be empty.
 func (f *Fetcher) resumable(file *os.File) (piece, error) {
 	validator, err := os.ReadFile(validatorPath(file.Name()))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) || len(validator) == 0 && !f.Checked {
-		return piece{}, nil //nolint:nilerr // the download starts again
+	if readable := err == nil || errors.Is(err, fs.ErrNotExist); !readable || len(validator) == 0 && !f.Checked {
+		return piece{}, nil // the download starts again
 	}
 	size, err := file.Seek(0, io.SeekEnd)
 	return piece{size, string(validator)}, err

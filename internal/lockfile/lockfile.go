@@ -66,10 +66,10 @@ func At(path, name string) (*Lock, error) {
 		}
 		l := &Lock{file: flock.New(path, flock.SetPermissions(0o666))}
 		switch taken, err := l.file.TryLock(); {
-		case err != nil:
-			return l, nil //nolint:nilerr // the file system has no locks
-		case !taken:
+		case !taken && err == nil:
 			return nil, &HeldError{name, holder(path)}
+		case !taken: // the file system has no locks
+			return l, nil
 		case l.current():
 			l.sign()
 			return l, nil

@@ -4,6 +4,7 @@ package search
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/hierdet/hdet/detector/internal/candidate"
@@ -41,7 +42,7 @@ var searching = job.NewPass("search", func(_ *photos.Set, q Query) func() job.Vi
 		return func(ctx context.Context, p job.Photo) (Matches, error) {
 			picture, failure := p.Load()
 			if failure != nil {
-				return Matches{Failure: failure.Error()}, nil //nolint:nilerr // one bad photo does not stop the rest
+				return Matches{Failure: fmt.Sprint(failure)}, nil // one bad photo does not stop the rest
 			}
 			if slices.Contains(q.Labelled, stored.Fingerprint(picture)) {
 				return Matches{}, nil
