@@ -34,6 +34,8 @@ type Options struct {
 	Threshold float64
 	// Exact gives up the shortcuts that trade a little accuracy for speed.
 	Exact bool
+	// Fast gives up some accuracy for about half of the time. Exact overrides it.
+	Fast bool `json:",omitempty"`
 	// NoCache keeps a network's cells out of the cache on disk, for pictures that will not come
 	// again, such as the frames of a video.
 	NoCache bool `json:",omitempty"`
@@ -55,11 +57,15 @@ type Scanner struct {
 // NewScanner returns a Scanner for the model.
 func (m *Model) NewScanner(options Options) *Scanner {
 	options.Threshold = cmp.Or(options.Threshold, m.Threshold())
+	options.Fast = options.Fast && !options.Exact
 	s := &Scanner{model: m, options: options}
-	if jobs := parallel.Jobs(options.Jobs); m.dpm != nil {
-		s.dpm = m.dpm.NewDetector(jobs)
-	} else {
+	switch jobs := parallel.Jobs(options.Jobs); {
+	case m.dpm == nil:
 		s.cascade = m.cascade.NewDetector(jobs)
+	case options.Fast:
+		s.dpm = m.dpm.Fast().NewDetector(jobs)
+	default:
+		s.dpm = m.dpm.NewDetector(jobs)
 	}
 	return s
 }
@@ -88,7 +94,8 @@ func (s *Scanner) DetectInto(ctx context.Context, earlier []Detection, picture *
 		}
 		return detections, err
 	}
-	found, err := s.cascade.Detect(ctx, picture, s.options.Threshold, candidate.Mode{Thorough: s.options.Exact, Float: s.options.Exact, Once: s.options.NoCache})
+	mode := candidate.Mode{Thorough: s.options.Exact, Float: s.options.Exact, Fast: s.options.Fast, Once: s.options.NoCache}
+	found, err := s.cascade.Detect(ctx, picture, s.options.Threshold, mode)
 	for _, f := range found {
 		detections = s.add(detections, f.Class, f.Score, f.Box, f.Parts)
 	}

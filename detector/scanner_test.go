@@ -20,7 +20,7 @@ func TestSteadyStateAllocatesNothing(t *testing.T) {
 		}
 	}
 	for file, picture := range map[string]*imaging.Image{storedModel: toys, compactModel: toys, importedModel: flag} {
-		for _, options := range []Options{{Jobs: 1}, {Jobs: 1, Exact: true}} {
+		for _, options := range []Options{{Jobs: 1}, {Jobs: 1, Exact: true}, {Jobs: 1, Fast: true}} {
 			options.Threshold = WeakThreshold
 			scanner := must(Load(file)).NewScanner(options)
 			var found []Detection

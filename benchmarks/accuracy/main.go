@@ -25,14 +25,14 @@ func main() {
 		"gtsdb": gtsdb, "miniplaces": miniplaces, "faces": faces,
 		"voc": voc, "few-voc": fewVOC, "few-gtsdb": fewGTSDB, "phone": phone,
 		"network-voc": networkVOC, "network-few-voc": func(ctx context.Context, dir string) error { return networkFewVOC(ctx, dir, *head) },
-		"network-few-steel": networkFewSteel, "network-steel": networkOn("steel"), "network-chess": networkOn("chess"),
+		"network-few-steel": networkFewSteel, "network-steel": networkOn("steel"),
 		"network-cocotail": networkOn("cocotail"), "network-miniplaces": networkOn("miniplaces"),
 		"priors-gtsdb": longTail{"gtsdb", "hog", upTo20, []int{1, 3}}.run, "priors-cocotail": longTail{"cocotail", network, thirty, []int{1, 3}}.run,
 		"priors-miniplaces": longTail{"miniplaces", network, upTo20, []int{0}}.run,
 		"intervals-steel":   intervalsOn("steel", "", "hog"), "intervals-voc": intervalsOn("voc2007", "bicycle", "hog"),
 		"network-intervals-steel": intervalsOn("steel", "", network), "network-intervals-voc": intervalsOn("voc2007", "bicycle", network),
 		"label-voc": labelVOC("trainval", "test"), "label-voc-val": labelVOC("train", "val"),
-		"auto-gtsdb": autoOn("gtsdb", 0), "auto-chess": autoOn("chess", 0), "auto-steel": autoOn("steel", 0), "auto-voc": autoOn("voc2007", 500),
+		"auto-gtsdb": autoOn("gtsdb", 0, 0), "auto-chess": autoOn("chess", 0, 0), "auto-steel": autoOn("steel", 0, 0), "auto-voc": autoOn("voc2007", 500, 1000),
 	}
 	benchmark := benchmarks[flag.Arg(0)]
 	if benchmark == nil {

@@ -2,16 +2,11 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"time"
 
-	"github.com/hierdet/hdet/benchmarks/internal/clock"
 	"github.com/hierdet/hdet/benchmarks/internal/run"
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/detector"
@@ -23,7 +18,7 @@ const network = "dinov2"
 
 // printScores prints each class's test AP under a protocol, their mean, and COCO's AP50:95.
 func printScores(ctx context.Context, model *detector.Model, test *dataset.Dataset, protocol eval.Protocol) error {
-	found, err := run.Detect(ctx, model, test, false)
+	found, err := run.Detect(ctx, model, test)
 	if err != nil {
 		return err
 	}
@@ -108,47 +103,24 @@ func drawPhotos(d *dataset.Dataset, n int, seed uint64) *dataset.Dataset {
 	return &out
 }
 
-// timed trains a model and scores it, over all the classes of the test split.
-func timed(ctx context.Context, training, test *dataset.Dataset, features string) (float64, error) {
-	start, spent := time.Now(), clock.Processor()
-	trained, err := train.Train(ctx, training, train.Options{Features: features})
-	if err != nil {
-		return 0, err
-	}
-	took, processor := time.Since(start), clock.Processor()-spent
-	result, err := run.Score(ctx, trained.Model, test)
-	if err != nil {
-		return 0, err
-	}
-	fmt.Printf("%-6s (on %s): AP50 %.3f, trained in %.0f s, or %.0f s of processor time\n", features, trained.Model.Features(), result.MAP, took.Seconds(), processor.Seconds())
-	return result.MAP, nil
-}
-
 func networkFewSteel(ctx context.Context, _ string) error {
 	const photos = 20
 	training, test, err := splits(ctx, "steel")
-	scores := make([]float64, draws)
-	for draw := 0; draw < draws && err == nil; draw++ {
-		scores[draw], err = timed(ctx, drawPhotos(training, photos, uint64(draw)), test, network)
-	}
-	if err == nil {
-		fmt.Printf("mean AP50 from %d photos: %.3f\n", photos, mean(scores))
-	}
-	return err
-}
-
-// autoOn compares the choice of features with both kinds, on so many of a set's training photos or
-// on all. Each starts from an empty cache of cells.
-func autoOn(name string, photos int) func(context.Context, string) error {
-	return func(ctx context.Context, dir string) error {
-		training, test, err := splits(ctx, name)
-		cache := filepath.Join(dir, "auto-cache")
-		for _, features := range []string{"hog", network, "auto"} {
-			if err = errors.Join(err, os.Setenv("HDET_CACHE", cache)); err == nil {
-				_, err = timed(ctx, drawPhotos(training, photos, 0), test, features)
-			}
-			err = errors.Join(err, os.RemoveAll(cache))
-		}
+	if err != nil {
 		return err
 	}
+	scores := make([]float64, draws)
+	for draw := range scores {
+		model, _, err := trainUncached(ctx, drawPhotos(training, photos, uint64(draw)), network)
+		if err != nil {
+			return err
+		}
+		result, err := run.Score(ctx, model, test)
+		if err != nil {
+			return err
+		}
+		scores[draw] = result.MAP
+	}
+	fmt.Printf("mean AP50 from %d photos: %.3f, of %.3f\n", photos, mean(scores), scores)
+	return nil
 }

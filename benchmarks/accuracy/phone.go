@@ -51,7 +51,7 @@ func trainAndScore(ctx context.Context, training, test *dataset.Dataset, options
 		return 0, 0, err
 	}
 	took = clock.Processor() - start
-	found, err := run.Detect(ctx, trained.Model, test, false)
+	found, err := run.Detect(ctx, trained.Model, test)
 	if err != nil {
 		return 0, 0, err
 	}

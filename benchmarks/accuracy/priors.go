@@ -136,7 +136,7 @@ func comparePriors(ctx context.Context, dir string, training, test *dataset.Data
 		models = append(models, result.Model)
 	}
 	for _, m := range models { // each may have kept other features, so they share no work
-		found, err := run.Detect(ctx, m, test, false)
+		found, err := run.Detect(ctx, m, test)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,6 @@
 // Command imported measures the AP of the twenty voc-release5 models on VOC2007.
 //
-//	go run ./benchmarks/imported -model M [-exact] [-split test] [-photos N] [-out DIR] [-jobs N]
+//	go run ./benchmarks/imported -model M [-exact | -fast] [-split test] [-photos N] [-out DIR] [-jobs N]
 //
 // M comes from hdet import, and VOC2007 lies under $HDET_DATA. Detections are saved a
 // hundred photos at a time, so a run that is stopped goes on where it was. On the whole
@@ -29,9 +29,9 @@ import (
 )
 
 const (
-	chunkPhotos                = 100
-	publishedMean              = 33.7
-	exactTarget, defaultTarget = publishedMean - 1, 32.0
+	chunkPhotos                            = 100
+	publishedMean                          = 33.7
+	exactTarget, defaultTarget, fastTarget = publishedMean - 1, 32.0, 30.0
 )
 
 // published is voc-release5's AP on the test set, with box regression and without context.
@@ -43,7 +43,7 @@ var published = map[string]float64{
 
 type settings struct {
 	model, split, out string
-	exact             bool
+	exact, fast       bool
 	photos, jobs      int
 }
 
@@ -53,6 +53,7 @@ func main() {
 	flag.StringVar(&s.split, "split", "test", "the split of VOC2007")
 	flag.StringVar(&s.out, "out", filepath.Join("runs", "imported"), "the folder for detections")
 	flag.BoolVar(&s.exact, "exact", false, "scan without the cascade")
+	flag.BoolVar(&s.fast, "fast", false, "scan as hdet detect --fast does")
 	flag.IntVar(&s.photos, "photos", 0, "use only the first so many photos")
 	flag.IntVar(&s.jobs, "jobs", 0, "photos scanned at once (default one for each core)")
 	flag.Parse()
@@ -84,7 +85,7 @@ func (s settings) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d of the %d photos of %s, exact: %v\n%-12s %5s %10s\n", len(data.Items), all, s.split, s.exact, "class", "AP", "published")
+	fmt.Printf("%d of the %d photos of %s, exact: %v, fast: %v\n%-12s %5s %10s\n", len(data.Items), all, s.split, s.exact, s.fast, "class", "AP", "published")
 	for _, c := range result.Classes {
 		fmt.Printf("%-12s %5.1f %10.1f\n", c.Name, 100*c.AP, published[c.Name])
 	}
@@ -92,6 +93,8 @@ func (s settings) run(ctx context.Context) error {
 	target := defaultTarget
 	if s.exact {
 		target = exactTarget
+	} else if s.fast {
+		target = fastTarget
 	}
 	if s.split == "test" && len(data.Items) == all && 100*result.MAP < target {
 		return fmt.Errorf("the target is %.1f", target)
@@ -113,7 +116,7 @@ func (s settings) folder() (string, error) {
 		}
 		hash.Write(content)
 	}
-	dir := filepath.Join(s.out, fmt.Sprintf("%s-exact-%v-%x", s.split, s.exact, hash.Sum(nil)[:6]))
+	dir := filepath.Join(s.out, fmt.Sprintf("%s-exact-%v-fast-%v-%x", s.split, s.exact, s.fast, hash.Sum(nil)[:6]))
 	return dir, os.MkdirAll(dir, 0o755)
 }
 
@@ -126,7 +129,7 @@ func (s settings) detect(ctx context.Context, model *detector.Model, items []dat
 		path := filepath.Join(dir, fmt.Sprintf("%d-%d.gob", len(found), len(found)+len(chunk)))
 		lists, err := load(path)
 		if errors.Is(err, os.ErrNotExist) {
-			if lists, err = run.Scan(ctx, model, chunk, s.exact, s.jobs); err == nil {
+			if lists, err = run.Scan(ctx, model, chunk, detector.Options{Exact: s.exact, Fast: s.fast, Jobs: s.jobs}); err == nil {
 				err = atomicfile.Write(path, func(w io.Writer) error { return gob.NewEncoder(w).Encode(lists) })
 				log.Printf("%d of %d photos", len(found)+len(chunk), len(items))
 			}

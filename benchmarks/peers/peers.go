@@ -1,6 +1,6 @@
 // Package peers builds and runs the programs that hdet is measured against: small
 // drivers of our own around dlib and OpenCV. They need g++ and those libraries (on
-// Debian, the packages g++, libdlib-dev and libopencv-contrib-dev), and are compiled for
+// Debian, the packages g++, libdlib-dev, liblapack-dev, libblas-dev and libopencv-contrib-dev), and are compiled for
 // the processor at hand into a temporary folder. Each driver times its own work, so
 // starting it and talking to it are not counted. All but the trainer count processor time.
 package peers
@@ -30,7 +30,7 @@ type library struct {
 }
 
 var (
-	dlib   = library{"g++ and libdlib-dev", []string{"-ldlib", "-llapack", "-lblas"}}
+	dlib   = library{"g++, libdlib-dev, liblapack-dev and libblas-dev", []string{"-ldlib", "-llapack", "-lblas"}}
 	openCV = library{"g++ and libopencv-contrib-dev", []string{"-I/usr/include/opencv4", "-lopencv_dpm", "-lopencv_objdetect", "-lopencv_core"}}
 )
 

@@ -107,6 +107,7 @@ func latency(url, python, path string, content []byte) {
 // overload sends four times as many requests as the server can answer, whatever becomes of them.
 func overload(url string, content []byte, pid int, length time.Duration) {
 	const trials = 30
+	const pace = 5 // a full queue is served faster than requests in turn, so this keeps the load above four times
 	_, want := post(url, content)
 	start := time.Now()
 	for range trials {
@@ -114,7 +115,7 @@ func overload(url string, content []byte, pid int, length time.Duration) {
 	}
 	var right, refused, wrong atomic.Int64
 	var requests sync.WaitGroup
-	send, tell, end := time.Tick(time.Since(start)/trials/4), time.Tick(length/10), time.After(length)
+	send, tell, end := time.Tick(time.Since(start)/trials/pace), time.Tick(length/10), time.After(length)
 	for {
 		select {
 		case <-send:
@@ -132,7 +133,8 @@ func overload(url string, content []byte, pid int, length time.Duration) {
 			fmt.Printf("%s kB resident\n", regexp.MustCompile(`VmRSS:\s*(\d+)`).FindSubmatch(toy.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))))[1])
 		case <-end:
 			requests.Wait()
-			fmt.Printf("%d right answers, %d refused with 503, %d others\n", right.Load(), refused.Load(), wrong.Load())
+			fmt.Printf("%d right answers, %d refused with 503, %d others: %.1f times the load that was served\n",
+				right.Load(), refused.Load(), wrong.Load(), 1+float64(refused.Load())/float64(right.Load()))
 			return
 		}
 	}

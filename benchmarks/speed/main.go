@@ -6,8 +6,9 @@
 // person-ap and kept run the two slower checks of accuracy that belong to them. The name
 // network races DINOv2 against ONNX Runtime and PyTorch (run it as `bash .ci/network speed`),
 // start times a process up to its first photo's cells, and everyday times detection on the network.
+// fast-everyday and fast-hog measure what --fast trades on the two built-in models.
 //
-// It needs Linux, g++, libdlib-dev and libopencv-contrib-dev, and under $HDET_DATA the sets
+// It needs Linux; Debian's g++, libdlib-dev, liblapack-dev, libblas-dev, libopencv-contrib-dev and time; and under $HDET_DATA the sets
 // VOC2007, dpm-models, gtsdb and miniplaces. Models that DIR lacks are first imported or
 // trained. The exit status is 1 if a figure misses its target.
 package main
@@ -41,6 +42,7 @@ type bench struct {
 var benchmarks = map[string]func(*bench, context.Context) error{
 	"dense": (*bench).dense, "parts": (*bench).parts, "people": (*bench).people, "classes": (*bench).classes, "size": (*bench).size,
 	"person-ap": (*bench).personAP, "kept": (*bench).kept, "network": (*bench).network, "start": (*bench).start, "everyday": (*bench).everyday,
+	"fast-everyday": (*bench).fastEveryday, "fast-hog": (*bench).fastHOG,
 }
 
 func main() {
@@ -49,7 +51,7 @@ func main() {
 	flag.StringVar(&b.split, "split", "test", "the split of VOC2007 that photos come from")
 	flag.StringVar(&b.python, "python", "python3", "a Python with the packages that .ci/network installs")
 	flag.IntVar(&b.rounds, "rounds", 2, "how often each photo is timed")
-	flag.IntVar(&b.scored, "photos", 1000, "how many photos person-ap scores")
+	flag.IntVar(&b.scored, "photos", 1000, "how many photos person-ap, fast-everyday and fast-hog score")
 	flag.Parse()
 	b.rounds, b.scored = max(b.rounds, 1), max(b.scored, 1)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -66,6 +68,10 @@ func (b *bench) run(ctx context.Context, names []string) (err error) {
 	if names[0] == aloneCommand {
 		return b.alone(ctx, names[1:])
 	}
+	processor, err := processorName()
+	if err != nil {
+		return err
+	}
 	if b.core, err = peers.NewCore(ctx); err != nil {
 		return err
 	}
@@ -74,7 +80,7 @@ func (b *bench) run(ctx context.Context, names []string) (err error) {
 		if benchmarks[name] == nil {
 			return fmt.Errorf("unknown benchmark %q", name)
 		}
-		fmt.Printf("\n== %s\n", name)
+		fmt.Printf("\n== %s, on %s\n", name, processor)
 		if err := benchmarks[name](b, ctx); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}

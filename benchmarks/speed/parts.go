@@ -32,9 +32,12 @@ func (b *bench) parts(ctx context.Context) error {
 		return err
 	}
 	one, two := detector.Options{Threshold: detector.WeakThreshold, Jobs: 1}, detector.Options{Threshold: detector.WeakThreshold, Jobs: 2}
+	oneFast, twoFast := one, two
+	oneFast.Fast, twoFast.Fast = true, true
 	var peak float64
 	times, err := race(b.rounds, photos, timed(detecting(ctx, exact, one)), timed(detecting(ctx, pruned, one)),
-		elapsed(detecting(ctx, exact, two)), elapsed(detecting(ctx, pruned, two)), b.peak(&peak))
+		elapsed(detecting(ctx, exact, two)), elapsed(detecting(ctx, pruned, two)),
+		timed(detecting(ctx, pruned, oneFast)), elapsed(detecting(ctx, pruned, twoFast)), b.peak(&peak))
 	if err != nil {
 		return err
 	}
@@ -45,5 +48,8 @@ func (b *bench) parts(ctx context.Context) error {
 	fmt.Printf("Cascade, 10 levels an octave: %.0f ms, and %.0f ms on two cores\n", times[1], times[3])
 	b.atLeast("cascade, times faster than the direct bound", bound/times[1], 9)
 	note("cascade, frames a second on two cores", 1000/times[3])
+	fmt.Printf("Fast, 3 levels an octave: %.0f ms, and %.0f ms on two cores\n", times[4], times[5])
+	b.atLeast("fast, times faster than the direct bound", bound/times[4], 12)
+	b.atLeast("fast, frames a second on two cores", 1000/times[5], 15)
 	return nil
 }

@@ -68,39 +68,45 @@ func (b *bench) people(ctx context.Context) (err error) {
 	}
 	one := detector.Options{Jobs: 1}
 	times, err := race(b.rounds, photos[:min(10, len(photos))],
-		theirs(peers.DPM), timed(detecting(ctx, inria, one)), theirs(peers.HOG), timed(detecting(ctx, roots, one)))
+		theirs(peers.DPM), timed(detecting(ctx, inria, one)), theirs(peers.HOG), timed(detecting(ctx, roots, one)),
+		timed(detecting(ctx, inria, detector.Options{Jobs: 1, Fast: true})))
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%s: OpenCV's dpm cascade %.0f ms, hdet %.1f ms\n", inriaFile, times[0], times[1])
+	fmt.Printf("%s: OpenCV's dpm cascade %.0f ms, hdet %.1f ms, and fast %.1f ms\n", inriaFile, times[0], times[1], times[4])
 	b.atLeast("inriaperson, times faster than OpenCV", times[0]/times[1], 8)
+	b.atLeast("inriaperson, fast, times faster than OpenCV", times[0]/times[4], 15)
 	fmt.Printf("Roots alone: HOGDescriptor %.0f ms, hdet %.1f ms\n", times[2], times[3])
 	b.atLeast("root-only person model, times faster than HOGDescriptor", times[2]/times[3], 5)
-	return b.agreement(ctx, openCV, inria.NewScanner(one), photos)
+	return b.agreement(ctx, openCV, inria, photos)
 }
 
 // agreement counts the boxes that OpenCV's cascade scores above 0, and those of them that
-// one of ours overlaps by half.
-func (b *bench) agreement(ctx context.Context, openCV *peers.People, scanner *detector.Scanner, photos []*imaging.Image) error {
-	confident, shared := 0, 0
+// one of ours overlaps by half, by default and when fast.
+func (b *bench) agreement(ctx context.Context, openCV *peers.People, model *detector.Model, photos []*imaging.Image) error {
+	scanners := [2]*detector.Scanner{model.NewScanner(detector.Options{}), model.NewScanner(detector.Options{Fast: true})}
+	confident, shared := 0, [2]int{}
 	for _, photo := range photos {
 		theirs, _, err := openCV.Detect(peers.DPM, photo)
 		if err != nil {
 			return err
 		}
-		ours, err := scanner.Detect(ctx, photo)
-		if err != nil {
-			return err
-		}
-		for _, p := range slices.DeleteFunc(theirs, func(p peers.Person) bool { return p.Score <= 0 }) {
-			confident++
-			if slices.ContainsFunc(ours, func(d detector.Detection) bool { return d.Box.IoU(p.Box) >= 0.5 }) {
-				shared++
+		theirs = slices.DeleteFunc(theirs, func(p peers.Person) bool { return p.Score <= 0 })
+		confident += len(theirs)
+		for i, scanner := range scanners {
+			ours, err := scanner.Detect(ctx, photo)
+			if err != nil {
+				return err
+			}
+			for _, p := range theirs {
+				if slices.ContainsFunc(ours, func(d detector.Detection) bool { return d.Box.IoU(p.Box) >= 0.5 }) {
+					shared[i]++
+				}
 			}
 		}
 	}
-	fmt.Printf("In %d photos, hdet finds %d of the cascade's %d confident boxes\n", len(photos), shared, confident)
-	b.atLeast("% of OpenCV's confident boxes found", 100*float64(shared)/float64(confident), 95)
+	fmt.Printf("In %d photos, hdet finds %d of the cascade's %d confident boxes, and %d when fast\n", len(photos), shared[0], confident, shared[1])
+	b.atLeast("% of OpenCV's confident boxes found", 100*float64(shared[0])/float64(confident), 95)
 	return nil
 }
 
@@ -136,7 +142,7 @@ func (b *bench) personAP(ctx context.Context) (err error) {
 			lists[i] = append(lists[i], distinct(windows, crop, photo.Bounds()))
 		}
 	}
-	ours, err := run.Detect(ctx, model, data, false)
+	ours, err := run.Detect(ctx, model, data)
 	if err != nil {
 		return err
 	}

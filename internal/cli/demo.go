@@ -148,7 +148,7 @@ func (a *app) demoRun(ctx context.Context, training, test *dataset.Dataset, prio
 	if r.model, err = readModel(r.Model); err != nil {
 		return r, err
 	}
-	r.found, _, err = a.detectWeakly(ctx, test, r.model, false)
+	r.found, _, err = a.detectWeakly(ctx, test, r.model, effortFlags{})
 	return r, err
 }
 

@@ -13,14 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hierdet/hdet/dataset"
-	"github.com/hierdet/hdet/detector"
 	"github.com/hierdet/hdet/internal/filetree"
 	"github.com/hierdet/hdet/internal/textfile"
 )
 
 func init() { register((*app).detectCommand) }
-
-const exactUsage = "give up the shortcuts that trade a little accuracy for speed"
 
 type detectFlags struct {
 	data                     dataFlags
@@ -30,7 +27,8 @@ type detectFlags struct {
 	model, out, draw         string
 	format                   oneOf
 	threshold                probability
-	exact, labelsOnly        bool
+	effort                   effortFlags
+	labelsOnly               bool
 	names                    string
 	classes, classThresholds []string
 	drawParts, stdin         bool
@@ -47,6 +45,9 @@ func (a *app) detectCommand() *cobra.Command {
 		Example: "  hdet detect photo.jpg --draw drawn\n  hdet detect --model run --dataset photos --format coco --out results.json\n" +
 			"  hdet detect --model run street.mp4 --draw drawn --out street.jsonl",
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.effort.check(); err != nil {
+				return err
+			}
 			if f.stdin {
 				return a.detectLines(cmd, &f, args)
 			}
@@ -75,7 +76,7 @@ func (a *app) detectCommand() *cobra.Command {
 	flags.BoolVar(&f.drawParts, "draw-parts", false, "with --draw, also show each detection's parts")
 	flags.StringVar(&f.draw, "draw", "", "also write each picture or video, with its boxes, into `DIR`")
 	flags.BoolVar(&f.stdin, "stdin", false, "read a picture's path from each line of standard input, and answer it at once")
-	flags.BoolVar(&f.exact, "exact", false, exactUsage)
+	f.effort.register(flags)
 	f.next.register(flags)
 	f.network.register(flags)
 	f.runner.registerWithFolder(flags)
@@ -131,14 +132,14 @@ func (a *app) detect(ctx context.Context, f *detectFlags, paths []string) error 
 	numbered := withClasses(d, model.Classes())
 	a.noteNumbers(labels, numbered)
 
-	b := batch{model: model, items: d.Items, scan: detector.Options{Threshold: threshold, Exact: f.exact}, chosen: chosen, top: f.next.top, numbers: classNumbers(numbered)}
+	b := batch{model: model, items: d.Items, scan: f.effort.options(threshold), chosen: chosen, top: f.next.top, numbers: classNumbers(numbered)}
 	if f.draw != "" {
 		// A resumed run finds its own drawings there.
 		if b.drawings, err = a.drawingPaths(f.draw, d.Items, f.runner.resume && f.runner.onSlurm()); err != nil {
 			return err
 		}
 	}
-	words := append([]string{"detect", f.model, d.Path, d.Split, f.out, f.draw, f.format.value, fmt.Sprintf("{%v %v 0}", b.scan.Threshold, f.exact)}, paths...)
+	words := append([]string{"detect", f.model, d.Path, d.Split, f.out, f.draw, f.format.value, fmt.Sprintf("{%v %v 0}", b.scan.Threshold, f.effort.word())}, paths...)
 	words = slices.Concat(words, f.classes, f.classThresholds)
 	return stageDrawings(f, b.drawings, videos, func() error {
 		if len(videos) > 0 {

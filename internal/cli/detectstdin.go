@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hierdet/hdet/dataset"
-	"github.com/hierdet/hdet/detector"
 )
 
 // detectLines is `hdet detect --stdin`.
@@ -36,7 +35,9 @@ func (a *app) detectLines(cmd *cobra.Command, f *detectFlags, args []string) err
 		return err
 	}
 	b, results := batch{model: model, chosen: chosen}, lineWriter{a.stdout, classNumbers(withClasses(classes, model.Classes()))}
-	scanner := model.NewScanner(detector.Options{Threshold: threshold, Exact: f.exact, NoCache: true, Jobs: a.jobs})
+	options := f.effort.options(threshold)
+	options.NoCache, options.Jobs = true, a.jobs
+	scanner := model.NewScanner(options)
 	return eachLine(ctx, cmd.InOrStdin(), func(path string) (err error) {
 		// A caller that waits for each answer would hang if an empty line had none.
 		item, s := dataset.Item{Path: path}, scanned{Failure: "the line is empty"}

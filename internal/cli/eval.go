@@ -23,18 +23,19 @@ const reportName = "report.html"
 const quickIntervals = 100_000
 
 type evalFlags struct {
-	data                          dataFlags
-	runner                        runnerFlags
-	sources                       []*source
-	network                       networkFlag
-	out                           string
-	protocol, intervals           oneOf
-	threshold                     probability
-	exact, knownOnly, skipUnknown bool
-	iou                           probability
-	maxDetections                 int
-	names                         string
-	imageIDs                      oneOf
+	data                   dataFlags
+	runner                 runnerFlags
+	sources                []*source
+	network                networkFlag
+	out                    string
+	protocol, intervals    oneOf
+	threshold              probability
+	effort                 effortFlags
+	knownOnly, skipUnknown bool
+	iou                    probability
+	maxDetections          int
+	names                  string
+	imageIDs               oneOf
 }
 
 func (a *app) evalCommand() *cobra.Command {
@@ -73,7 +74,7 @@ func (a *app) evalCommand() *cobra.Command {
 	flags.Var(&f.protocol, "protocol", "VOC's area under the curve, its mean at 11 points, COCO's twelve figures, or LVIS's thirteen")
 	flags.Var(&f.intervals, "intervals", "whether to bootstrap; auto skips it for a lone run of over 100,000 detections without --out")
 	flags.Var(&f.threshold, "threshold", "the score at which the report counts mistakes (default the model's suggestion, else the best)")
-	flags.BoolVar(&f.exact, "exact", false, exactUsage)
+	f.effort.register(flags)
 	flags.BoolVar(&f.knownOnly, "known-only", false, "leave out classes that a model lacks, which otherwise score 0")
 	flags.BoolVar(&f.skipUnknown, "skip-unknown", false, "leave out results whose picture or class is not in the set")
 	f.network.register(flags)
@@ -87,6 +88,9 @@ func (a *app) eval(ctx context.Context, f *evalFlags) error {
 	}
 	if f.iou.given && f.iou.value == 0 || f.maxDetections < 0 {
 		return usagef("--iou and --max-detections must be above 0")
+	}
+	if err := f.effort.check(); err != nil {
+		return err
 	}
 	if err := a.loadModels(ctx, f); err != nil {
 		return err
@@ -107,7 +111,7 @@ func (a *app) eval(ctx context.Context, f *evalFlags) error {
 		return err
 	}
 	a.describeData(d)
-	words := []string{"eval", d.Path, d.Split, f.out, f.protocol.value, fmt.Sprint(f.exact)}
+	words := []string{"eval", d.Path, d.Split, f.out, f.protocol.value, f.effort.word()}
 	for _, s := range f.sources {
 		words = append(words, s.path)
 	}

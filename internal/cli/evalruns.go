@@ -121,7 +121,7 @@ func (a *app) gatherRuns(ctx context.Context, f *evalFlags, d *dataset.Dataset) 
 	}
 	for i, s := range f.sources {
 		if s.isModel {
-			found, seen, err := a.detectWeakly(ctx, d, s.model, f.exact)
+			found, seen, err := a.detectWeakly(ctx, d, s.model, f.effort)
 			if err != nil {
 				return nil, opts, err
 			}
@@ -194,7 +194,7 @@ func (a *app) checkClasses(d *dataset.Dataset, model *detector.Model, knownOnly 
 
 // detectWeakly returns even the weak detections in each labelled item of d, and how many of them
 // the model was trained on. It marks as unlabelled the items that cannot be read, so that no run is scored on them.
-func (a *app) detectWeakly(ctx context.Context, d *dataset.Dataset, model *detector.Model, exact bool) (found [][]eval.Detection, seen int, err error) {
+func (a *app) detectWeakly(ctx context.Context, d *dataset.Dataset, model *detector.Model, effort effortFlags) (found [][]eval.Detection, seen int, err error) {
 	var (
 		familiar []string
 		items    []dataset.Item
@@ -209,7 +209,7 @@ func (a *app) detectWeakly(ctx context.Context, d *dataset.Dataset, model *detec
 	}
 	found = make([][]eval.Detection, len(d.Items))
 	err = a.runBatch(ctx, batch{
-		model: model, items: items, scan: detector.Options{Threshold: detector.WeakThreshold, Exact: exact}, recognise: true,
+		model: model, items: items, scan: effort.options(detector.WeakThreshold), recognise: true,
 		emit: func(i int, s scanned) error {
 			// What a damaged file has lost cannot be missed. The copy of an item shares its objects.
 			for k := range items[i].Objects {

@@ -22,6 +22,7 @@ type serveFlags struct {
 	model, index, listen, token string
 	network                     networkFlag
 	threshold                   probability
+	fast                        bool
 	queue                       int
 	timeout                     time.Duration
 	studio                      studio.Options
@@ -45,6 +46,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8321", "the `ADDRESS` to listen on; port 0 takes any that is free")
 	flags.StringVar(&f.token, "token", "", "the `SECRET` that each request must bear; needed beyond loopback")
 	flags.Var(&f.threshold, "threshold", "the least score to report, unless a request says (default the model's suggestion)")
+	flags.BoolVar(&f.fast, "fast", false, fastUsage)
 	flags.IntVar(&f.queue, "queue", 16, "let `N` requests wait, and answer more with 503")
 	flags.DurationVar(&f.timeout, "timeout", time.Minute, "the `TIME` in which a request must wait and run")
 	flags.StringVar(&f.studio.Address, "label-studio", "", "the `URL` of a Label Studio, the only place that pictures are fetched from")
@@ -90,7 +92,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 }
 
 func (a *app) loadService(ctx context.Context, f *serveFlags) (_ *service.Service, err error) {
-	s := &service.Service{Queue: service.NewQueue(a.jobs, f.queue, f.timeout)}
+	s := &service.Service{Queue: service.NewQueue(a.jobs, f.queue, f.timeout), Fast: f.fast}
 	if f.threshold.given {
 		s.Threshold = &f.threshold.value
 	}

@@ -55,15 +55,16 @@ func Model(ctx context.Context, dir, name string, data *dataset.Dataset, options
 }
 
 // Detect returns the detections in each picture of a set, weak ones included.
-func Detect(ctx context.Context, model *detector.Model, data *dataset.Dataset, exact bool) ([][]eval.Detection, error) {
-	return Scan(ctx, model, data.Items, exact, 0)
+func Detect(ctx context.Context, model *detector.Model, data *dataset.Dataset) ([][]eval.Detection, error) {
+	return Scan(ctx, model, data.Items, detector.Options{})
 }
 
-// Scan is [Detect] for some of a set's items, on so many cores.
-func Scan(ctx context.Context, model *detector.Model, items []dataset.Item, exact bool, jobs int) ([][]eval.Detection, error) {
-	scanners := make([]*detector.Scanner, parallel.Jobs(jobs))
+// Scan is [Detect] for some of a set's items, with the given effort. Each of its Jobs takes a picture at a time.
+func Scan(ctx context.Context, model *detector.Model, items []dataset.Item, options detector.Options) ([][]eval.Detection, error) {
+	scanners := make([]*detector.Scanner, parallel.Jobs(options.Jobs))
+	options.Threshold, options.Jobs = detector.WeakThreshold, 1
 	for i := range scanners {
-		scanners[i] = model.NewScanner(detector.Options{Threshold: detector.WeakThreshold, Exact: exact, Jobs: 1})
+		scanners[i] = model.NewScanner(options)
 	}
 	found := make([][]eval.Detection, len(items))
 	err := parallel.For(ctx, len(scanners), len(found), func(worker, i int) error {
@@ -127,7 +128,7 @@ func DetectEach(ctx context.Context, models []*detector.Model, data *dataset.Dat
 
 // Score detects and evaluates under VOC12.
 func Score(ctx context.Context, model *detector.Model, data *dataset.Dataset) (*eval.Result, error) {
-	found, err := Detect(ctx, model, data, false)
+	found, err := Detect(ctx, model, data)
 	if err != nil {
 		return nil, err
 	}

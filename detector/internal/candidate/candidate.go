@@ -126,6 +126,8 @@ type Mode struct {
 	Thorough bool
 	// Float computes features in floating point, where the usual way is in 8 bits.
 	Float bool
+	// Fast looks less closely: it gives up some accuracy for much time.
+	Fast bool
 	// Once is set for a picture that will not come again, so that nothing of it is kept.
 	Once bool
 }

@@ -1,6 +1,7 @@
 package dpm
 
 import (
+	"maps"
 	"math"
 	"testing"
 )
@@ -92,5 +93,15 @@ func TestLearnedCascadeKeepsTheBestAndDropsMost(t *testing.T) {
 	}
 	if strong < 5 || kept < strong*8/10 || passed > peaks/4 {
 		t.Errorf("kept %d of %d strong windows, and %d of all %d", kept, strong, passed, peaks)
+	}
+}
+
+func TestFastPlanScansFewerLevelsAndLeavesTheModel(t *testing.T) {
+	m, sparse := stiffModel(t), stiffModel(t)
+	m.LevelsPerOctave, sparse.LevelsPerOctave = 2*scannedLevels, fastLevels
+	picture := scene(7, 100, 80)
+	got, want := scanAll(t, NewPlan(m).Fast().NewDetector(1), picture, false), scanAll(t, NewPlan(sparse).NewDetector(1), picture, false)
+	if len(got) == 0 || !maps.Equal(got, want) || m.LevelsPerOctave != 2*scannedLevels {
+		t.Errorf("%d windows in place of %d, and the model has %d levels an octave", len(got), len(want), m.LevelsPerOctave)
 	}
 }

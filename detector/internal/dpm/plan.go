@@ -15,6 +15,9 @@ import (
 
 const flagChannel = Channels - 1
 
+// fastLevels was chosen on VOC2007's trainval photos. Stricter stages lose twice as much AP for the time that they save.
+const fastLevels = 3
+
 var forbidden = float32(math.Inf(-1))
 
 // Plan is a model's filters, packed for scanning. It is safe to share.
@@ -27,6 +30,8 @@ type Plan struct {
 	roots, parts func() *sweep
 	largest      image.Point // the most cells along each side of a root
 	firstLevel   int         // of any root
+	// Fast returns the plan of the same model on at most fastLevels levels an octave.
+	Fast func() *Plan
 }
 
 // star is a packed component.
@@ -72,6 +77,11 @@ func NewPlan(m *Model) *Plan {
 		p.projection = m.Basis.projection()
 	}
 	p.roots, p.parts = sync.OnceValue(p.packRoots), sync.OnceValue(p.packParts)
+	p.Fast = sync.OnceValue(func() *Plan {
+		sparse := *m
+		sparse.LevelsPerOctave = min(m.LevelsPerOctave, fastLevels)
+		return NewPlan(&sparse)
+	})
 	return p
 }
 

@@ -39,6 +39,8 @@ func strongerFirst(a, b Peak) int {
 type Query struct {
 	// Exact scores every window with unrounded weights.
 	Exact bool
+	// Fast scans every other level.
+	Fast bool
 	// Windows asks for each peak's features.
 	Windows bool
 	// Accept, if set, leaves out the peaks for which it returns false. It sees
@@ -98,6 +100,9 @@ func (s *Scan) Peaks(ctx context.Context, picture *imaging.Mipmap, q Query) ([][
 		}
 	}
 	s.tiles = m.appendTiles(s.tiles[:0], s.spans, bounds)
+	if q.Fast {
+		s.tiles = slices.DeleteFunc(s.tiles, func(t tile) bool { return t.level%2 != 0 })
+	}
 	if err := s.scanning.Run(ctx, len(s.tiles)); err != nil {
 		return nil, err
 	}

@@ -32,12 +32,12 @@ func (m *Model) Prepare(weights candidate.Weights) candidate.Plan {
 // scanner is HOG's [candidate.Scanner].
 type scanner struct {
 	*Plan
-	scan       *Scan
-	describers []describer
-	picture    *imaging.Mipmap
-	exact      bool
-	grid       boxgrid.Grid
-	crops      map[cropKey][]uint8 // of the picture at hand, if variants share them
+	scan        *Scan
+	describers  []describer
+	picture     *imaging.Mipmap
+	exact, fast bool
+	grid        boxgrid.Grid
+	crops       map[cropKey][]uint8 // of the picture at hand, if variants share them
 }
 
 // describer is one worker's scratch space.
@@ -65,12 +65,12 @@ func (p *Plan) newScanner(jobs int) *scanner {
 }
 
 func (s *scanner) Open(_ context.Context, picture *imaging.Mipmap, mode candidate.Mode) error {
-	s.picture, s.exact = picture, mode.Thorough
+	s.picture, s.exact, s.fast = picture, mode.Thorough, mode.Fast
 	return nil
 }
 
 func (s *scanner) Propose(ctx context.Context, dst []candidate.Candidate) ([]candidate.Candidate, error) {
-	peaks, err := s.scan.Peaks(ctx, s.picture, Query{Exact: s.exact})
+	peaks, err := s.scan.Peaks(ctx, s.picture, Query{Exact: s.exact, Fast: s.fast})
 	for v, ofView := range peaks {
 		if err := ctx.Err(); err != nil {
 			return dst, err

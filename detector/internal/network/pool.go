@@ -51,7 +51,11 @@ func (p *Photo) Open(ctx context.Context, picture *imaging.Image, mode candidate
 		}
 		p.mode, p.scanner = wanted, net.NewScanner(p.jobs)
 	}
-	p.Tiles, p.Cells = Tiles(picture.Width, picture.Height, p.model.Cells), nil
+	budget := p.model.Cells
+	if mode.Fast {
+		budget = int(tuning.fastShare * float64(budget))
+	}
+	p.Tiles, p.Cells = Tiles(picture.Width, picture.Height, budget), nil
 	p.unsigned = slices.Grow(p.unsigned[:0], len(p.Tiles))[:len(p.Tiles)]
 	source := backbone.PhotoOf(picture)
 	for i, tile := range p.Tiles {

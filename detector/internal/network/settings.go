@@ -8,6 +8,8 @@ type settings struct {
 	overviewCells int
 	// edgeCells is the distance from a tile's inner edge within which a box is taken to be cut by it.
 	edgeCells float64
+	// fastShare is that of a model's cells which a fast look takes.
+	fastShare float64
 
 	// A cell's weight in a box's mean falls by taper from the middle to each side, where the background shows.
 	taper float64
@@ -43,7 +45,7 @@ type settings struct {
 
 // Those that a stored model was not given must stay as they are, or its answers would change.
 var tuning = settings{
-	mostWhole: 1400, tileSide: 28, tileOverlap: 5, overviewCells: 575, edgeCells: 0.5,
+	mostWhole: 1400, tileSide: 28, tileOverlap: 5, overviewCells: 575, edgeCells: 0.5, fastShare: 0.5,
 	taper: 0.8, ringZoom: 1.5, ringCells: 1, ringWeight: 0.4, blockSteps: [blocks]float32{40, 28, 20, 20, 20, 20, 20},
 	shrinkage: 0.5, backgroundClasses: 2, pairsPerBox: 2, classesPerBox: 6,
 	usualObjectness: -0.7, lowObjectness: -1.5, onObjectIoU: 0.4, mostShortfall: 4, sameCosine: 0.7, sameDiscount: 2,

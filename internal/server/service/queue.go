@@ -21,11 +21,11 @@ type Queue struct {
 
 // A worker keeps a scanner's scratch space from one request to the next.
 type worker struct {
-	jobs      int
-	model     *detector.Model
-	threshold float64
-	scanner   *detector.Scanner
-	numbers   map[string]int
+	jobs    int
+	model   *detector.Model
+	options detector.Options
+	scanner *detector.Scanner
+	numbers map[string]int
 }
 
 // NewQueue lets so many requests wait, and gives each a time to wait and to run in.
@@ -64,10 +64,9 @@ func (q *Queue) run(ctx context.Context, work func(context.Context, *worker) err
 	return err
 }
 
-func (w *worker) scannerFor(model *detector.Model, threshold float64) *detector.Scanner {
-	if w.model != model || w.threshold != threshold {
-		w.model, w.threshold, w.numbers = model, threshold, map[string]int{}
-		w.scanner = model.NewScanner(detector.Options{Threshold: threshold, NoCache: true, Jobs: w.jobs})
+func (w *worker) scannerFor(model *detector.Model, options detector.Options) *detector.Scanner {
+	if w.model != model || w.options != options {
+		w.model, w.options, w.scanner, w.numbers = model, options, model.NewScanner(options), map[string]int{}
 		for c, name := range model.Classes() {
 			w.numbers[name] = c
 		}

@@ -36,6 +36,8 @@ type Service struct {
 	Queue *Queue
 	// Threshold is that of a request that names none. Nil means the model's own.
 	Threshold *float64
+	// Fast is that of [detector.Options].
+	Fast bool
 
 	bodies budget
 }
@@ -115,7 +117,7 @@ func (s *Service) Detect(ctx context.Context, model *detector.Model, content []b
 		if err != nil {
 			return err
 		}
-		found, err := w.scannerFor(model, least(threshold, model)).Detect(ctx, picture)
+		found, err := w.scannerFor(model, detector.Options{Threshold: least(threshold, model), Fast: s.Fast, NoCache: true, Jobs: w.jobs}).Detect(ctx, picture)
 		answer = detectjson.Picture{Width: picture.Width, Height: picture.Height, Detections: detectjson.Detections(found, w.numbers)}
 		return err
 	})

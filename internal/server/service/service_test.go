@@ -53,7 +53,7 @@ func expected(t *testing.T, path string, threshold float64) []detectjson.Detecti
 	t.Helper()
 	model := toy.Must(detector.Load(path))
 	w := worker{jobs: 1}
-	found := toy.Must(w.scannerFor(model, threshold).Detect(t.Context(), toy.Must(imaging.Decode(scene))))
+	found := toy.Must(w.scannerFor(model, detector.Options{Threshold: threshold, NoCache: true, Jobs: w.jobs}).Detect(t.Context(), toy.Must(imaging.Decode(scene))))
 	return detectjson.Detections(found, w.numbers)
 }
 
