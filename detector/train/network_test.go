@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -109,5 +110,25 @@ func TestAutoKeepsHOGWhereItIsPerfect(t *testing.T) {
 	}})
 	if result.Model.Features() != "hog" || !strings.Contains(reason, "choosing hog: in a trial on 6 photos") || !slices.IsSorted(fractions) {
 		t.Errorf("chose %s, saying %q; progress rises: %v", result.Model.Features(), reason, slices.IsSorted(fractions))
+	}
+}
+
+func TestAutoTestsALargerSetOnPhotosThatNoTrialSaw(t *testing.T) {
+	toynet.Published(t, backbone.Options{})
+	t.Setenv("HDET_CACHE", t.TempDir())
+	d := toySet(t)
+	d.Items = slices.Repeat(d.Items[2:8], 12)
+	broken := &d.Items[0]
+	broken.Path = filepath.Join(t.TempDir(), "missing.png")
+	var reason string
+	tested := map[string]int{}
+	result := mustTrain(t, d, train.Options{Features: "auto", Cells: 40, Parts: train.NoParts, Progress: func(p train.Progress) {
+		if reason += p.Note; strings.HasSuffix(p.Stage, ": testing") {
+			tested[p.Stage] = p.Total
+		}
+	}})
+	if want := map[string]int{"trying hog: testing": 24, "trying dinov2: testing": 24}; !maps.Equal(tested, want) ||
+		!strings.Contains(reason, "choosing hog: in a trial on 72 photos") || len(result.Unreadable) != 1 {
+		t.Errorf("tested %v, saying %q; unreadable: %v", tested, reason, result.Unreadable)
 	}
 }

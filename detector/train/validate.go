@@ -13,6 +13,7 @@ import (
 	"github.com/hierdet/hdet/detector/internal/read"
 	"github.com/hierdet/hdet/detector/internal/wire"
 	"github.com/hierdet/hdet/eval"
+	"github.com/hierdet/hdet/imaging"
 )
 
 // Up to fewPhotos are cross-validated in so many folds: a sixth of them would say too little.
@@ -77,11 +78,15 @@ func crossValidate(ctx context.Context, data *dataset.Dataset, o Options, result
 		for k := fold; k < len(families); k += folds {
 			for n, i := range families[k] {
 				item := knownTo(trial.Model, data, data.Items[all[i].Item])
-				detections, err := detect(ctx, scanner, &item)
+				picture, err := item.Load()
 				if err != nil {
 					return 0, err
 				}
-				if truth.Items, found = append(truth.Items, item), append(found, detections); n == 0 && slices.ContainsFunc(item.Objects, func(o dataset.Object) bool { return !o.Ignore }) {
+				detections, err := detect(ctx, scanner, picture)
+				if err != nil {
+					return 0, err
+				}
+				if truth.Items, found = append(truth.Items, item), append(found, detections); n == 0 && showsAny(item) {
 					tested++
 				}
 			}
@@ -117,11 +122,11 @@ func knownTo(m *detector.Model, data *dataset.Dataset, item dataset.Item) datase
 	return item
 }
 
-func detect(ctx context.Context, scanner *detector.Scanner, item *dataset.Item) ([]eval.Detection, error) {
-	picture, err := item.Load()
-	if err != nil {
-		return nil, err
-	}
+func showsAny(item dataset.Item) bool {
+	return slices.ContainsFunc(item.Objects, func(o dataset.Object) bool { return !o.Ignore })
+}
+
+func detect(ctx context.Context, scanner *detector.Scanner, picture *imaging.Image) ([]eval.Detection, error) {
 	found, err := scanner.Detect(ctx, picture)
 	return wire.Each(found, func(d detector.Detection) eval.Detection {
 		return eval.Detection{Class: d.Class, Score: d.Score, Box: d.Box}
