@@ -106,19 +106,18 @@ func latency(url, python, path string, content []byte) {
 
 // overload sends four times as many requests as the server can answer, whatever becomes of them.
 func overload(url string, content []byte, pid int, length time.Duration) {
-	const trials = 30
-	const pace = 5 // a full queue is served faster than requests in turn, so this keeps the load above four times
+	const load, backlog = 4, 100
 	_, want := post(url, content)
-	start := time.Now()
-	for range trials {
-		post(url, content)
-	}
 	var right, refused, wrong atomic.Int64
 	var requests sync.WaitGroup
-	send, tell, end := time.Tick(time.Since(start)/trials/pace), time.Tick(length/10), time.After(length)
-	for {
+	send, tell, end := time.Tick(5*time.Millisecond), time.Tick(length/10), time.After(length)
+	for sent := int64(0); ; {
 		select {
 		case <-send:
+			if sent >= load*right.Load()+backlog { // the load follows the rate that is served, however that varies
+				continue
+			}
+			sent++
 			requests.Go(func() {
 				switch response, got := post(url, content); {
 				case bytes.Equal(got, want):
