@@ -37,11 +37,13 @@ func (m manual) byTime() webpage.Plot {
 	hog, minutes := m.figures(`\*\*mean\*\* . \*\*#\*\* .* # .\n`), m.figures("--compact`, in # minutes")
 	hours, yolo := m.figures("about # hours a class"), m.figures("the # reported for one")
 	return webpage.Plot{
-		Name: "ap-time", Title: "VOC2007, from 500 and from 5,011 photos",
+		Name: "ap-time", Title: "VOC2007's 20 classes, by voc07",
 		X: webpage.Axis{Label: "Training, minutes of processor time", Min: least, Max: most, Log: true}, Y: webpage.Axis{Label: "Mean AP50", Max: 100},
 		Series: []webpage.Series{
-			{Name: "hdet, on the network", Points: eval.Curve{{X: few[3], Y: 100 * few[2]}, {X: network[0], Y: 100 * network[1]}}, Style: webpage.LineAndDots},
-			{Name: "hdet, on HOG", Points: eval.Curve{{X: few[1], Y: 100 * few[0]}, {X: minutes[0], Y: hog[0]}}, Style: webpage.LineAndDots},
+			{Name: "hdet, on the network", Points: eval.Curve{{X: network[0], Y: 100 * network[1]}}, Style: webpage.Dots},
+			{Name: "hdet, on HOG", Points: eval.Curve{{X: minutes[0], Y: hog[0]}}, Style: webpage.Dots},
+			{Name: "The network from 500 photos, by voc12", Points: eval.Curve{{X: few[3], Y: 100 * few[2]}}, Style: webpage.Dots},
+			{Name: "HOG from 500 photos, by voc12", Points: eval.Curve{{X: few[1], Y: 100 * few[0]}}, Style: webpage.Dots},
 			{Name: "voc-release5, published", Points: eval.Curve{{X: 60 * classes * hours[0], Y: hog[1]}}, Style: webpage.Dots},
 			{Name: "A fine-tuned YOLO's reported AP", Points: eval.Curve{{X: least, Y: yolo[0]}, {X: most, Y: yolo[0]}}, Style: webpage.Faint},
 		},
