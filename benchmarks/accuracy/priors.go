@@ -9,21 +9,20 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/hierdet/hdet/benchmarks/internal/run"
 	"github.com/hierdet/hdet/dataset"
-	"github.com/hierdet/hdet/detector"
 	"github.com/hierdet/hdet/detector/train"
 	"github.com/hierdet/hdet/eval"
-	"github.com/hierdet/hdet/internal/inside"
+	"github.com/hierdet/hdet/internal/inside/comparing"
 )
 
-var priors = []train.Prior{train.None, train.Flat, train.Tree}
+var priors = []string{"none", "flat", "tree"}
 
 // longTail is a comparison of the priors on the rare classes of a set.
 type longTail struct {
@@ -75,13 +74,18 @@ func (l longTail) run(ctx context.Context, dir string) error {
 	for _, c := range l.rare(training.Counts()) {
 		rare = append(rare, training.Classes[c])
 	}
+	debug.SetMemoryLimit(8 << 30) // the photos stay decoded
+	trainer, err := l.trainer(ctx, dir, training, rare)
+	if err != nil {
+		return err
+	}
 	fmt.Printf("mean AP50 of %d classes over %d draws, with paired 95%% intervals\nboxes  none  flat  tree  tree - none               tree - flat\n", len(rare), draws)
 	for _, boxes := range l.cuts {
 		var aps [3][]float64
 		for draw := range uint64(draws) {
 			name := filepath.Join(dir, fmt.Sprintf("priors-%s-%d-%d", l.set, boxes, draw))
 			scores, err := remembered(name+".json", func() ([]float64, error) {
-				return comparePriors(ctx, name, cut(training, rare, boxes, draw), test, rare, train.Options{Features: l.features, Seed: draw})
+				return comparePriors(ctx, trainer, cut(training, rare, boxes, draw), test, rare, draw)
 			})
 			if err != nil {
 				return err
@@ -93,6 +97,22 @@ func (l longTail) run(ctx context.Context, dir string) error {
 		fmt.Printf("%5d %.3f %.3f %.3f  %s %s\n", boxes, mean(aps[0]), mean(aps[1]), mean(aps[2]), paired(aps[2], aps[0]), paired(aps[2], aps[1]))
 	}
 	return nil
+}
+
+// trainer returns that of all draws. On a network they have one box head, which is tuned without any box that a draw may lack.
+func (l longTail) trainer(ctx context.Context, dir string, training *dataset.Dataset, rare []string) (comparing.Trainer, error) {
+	if l.features != network {
+		return comparing.New(nil), nil
+	}
+	name := "network-" + l.set
+	if l.cuts[0] > 0 {
+		name, training = name+"-frequent", ignoring(training, rare)
+	}
+	head, err := run.Model(ctx, dir, name, training, train.Options{Features: network})
+	if err != nil {
+		return nil, err
+	}
+	return comparing.New(head), nil
 }
 
 // remembered keeps the figures of one draw in a file.
@@ -108,45 +128,24 @@ func remembered(path string, measure func() ([]float64, error)) (figures []float
 	return figures, errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, data, 0o644))
 }
 
-// comparePriors returns the mean test AP of some classes under each prior. The stages before the
-// class weights do not depend on the prior, so they are run once.
-func comparePriors(ctx context.Context, dir string, training, test *dataset.Dataset, classes []string, o train.Options) (aps []float64, _ error) {
-	ctx = inside.WithAnyPrior(ctx)
-	shared := o
-	early, stop := context.WithCancel(ctx)
-	defer stop()
-	shared.Checkpoints, shared.Resume, shared.Progress = filepath.Join(dir, "shared"), true, func(p train.Progress) {
-		if strings.HasPrefix(p.Stage, "gathering") {
-			stop()
-		}
+// comparePriors returns the mean test AP of some classes under each prior.
+func comparePriors(ctx context.Context, trainer comparing.Trainer, training, test *dataset.Dataset, classes []string, seed uint64) (aps []float64, _ error) {
+	models, err := trainer(ctx, training, seed, priors)
+	if err != nil {
+		return nil, err
 	}
-	if _, err := train.Train(early, training, shared); ctx.Err() != nil || !errors.Is(err, context.Canceled) {
-		return nil, fmt.Errorf("the shared stages: %w", err)
+	found, err := run.DetectAll(ctx, models, test, classes)
+	if err != nil {
+		return nil, err
 	}
-	var models []*detector.Model
-	for _, prior := range priors {
-		o.Prior, o.Checkpoints, o.Resume = prior, filepath.Join(dir, string(prior)), true
-		if err := errors.Join(os.RemoveAll(o.Checkpoints), os.CopyFS(o.Checkpoints, os.DirFS(shared.Checkpoints))); err != nil {
-			return nil, err
-		}
-		result, err := train.Train(ctx, training, o)
-		if err != nil {
-			return nil, err
-		}
-		models = append(models, result.Model)
-	}
-	for _, m := range models { // each may have kept other features, so they share no work
-		found, err := run.Detect(ctx, m, test)
-		if err != nil {
-			return nil, err
-		}
-		result, err := eval.Score(test, found, eval.Options{Classes: classes})
+	for _, ofModel := range found {
+		result, err := eval.Score(test, ofModel, eval.Options{Classes: classes})
 		if err != nil {
 			return nil, err
 		}
 		aps = append(aps, result.MAP)
 	}
-	return aps, os.RemoveAll(dir)
+	return aps, nil
 }
 
 // paired returns the mean of a - b, with Student's interval.

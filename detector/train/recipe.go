@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -34,6 +35,8 @@ type recipe struct {
 	times      [6]float64 // by stage, for the progress
 	// learned is nil until the prior is first asked for.
 	learned *tree.Prior
+	// samples, unless nil, keeps those of the first fit for the next, which must differ in its prior alone.
+	samples *[]propose.Sample
 }
 
 // stages lists them. Each hands parts of the state to a function, and puts back what that
@@ -121,12 +124,16 @@ func (r *recipe) classify(ctx context.Context, l propose.Layout, before *classif
 	for round := range rounds {
 		p := classify.Problem{Set: l.Set, Model: m.Classifier, Prior: prior, LeftOut: []int{photos.HeldOut}, Label: "fitting " + name, Share: share}
 		if round == rounds-1 {
-			p.LeftOut = append([]int{classify.NoFold}, classify.TrialFolds(l.Set, c)...)
+			p.LeftOut = append([]int{classify.NoFold}, p.TrialFolds(c)...)
 		}
 		label := fmt.Sprintf("gathering samples for %s, round %d", name, round+1)
-		if p.Samples, err = propose.Samples(ctx, r.run, l.Set, m, c, propose.Round{Number: round, Label: label, Share: share}); err != nil {
-			return out, err
+		samples := cmp.Or(r.samples, &p.Samples)
+		if *samples == nil {
+			if *samples, err = propose.Samples(ctx, r.run, l.Set, m, c, propose.Round{Number: round, Label: label, Share: share}); err != nil {
+				return out, err
+			}
 		}
+		p.Samples = *samples
 		fits, statistics, err := classify.Fit(ctx, r.run, p)
 		if err != nil {
 			return out, err

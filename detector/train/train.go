@@ -15,7 +15,6 @@ import (
 	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/detector/internal/wire"
 	"github.com/hierdet/hdet/eval"
-	"github.com/hierdet/hdet/internal/inside"
 )
 
 // Result is a trained model, and what its user should know about it.
@@ -89,9 +88,6 @@ func newRecipe(data *dataset.Dataset, options Options) (*recipe, error) {
 // train runs the stages that no checkpoint holds yet.
 func (r *recipe) train(ctx context.Context) (*Result, error) {
 	folder := checkpoint.Folder(r.Checkpoints)
-	if inside.AnyPrior(ctx) {
-		r.settings.Prior = ""
-	}
 	s, err := folder.Open(ctx, r.run, r.data, r.settings, r.Resume)
 	if err != nil {
 		return nil, err

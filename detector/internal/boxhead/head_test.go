@@ -73,3 +73,24 @@ func TestPredictRepeatsWithoutAllocating(t *testing.T) {
 		t.Error("the result depends on earlier calls")
 	}
 }
+
+func TestAMemoGivesWhatThePredictorWould(t *testing.T) {
+	head := New(toyChannels, 1)
+	for room, kept := range map[int]int{0: 0, 1 << 20: 2} {
+		memo, with, without := NewMemo(room), head.NewPredictor(), head.NewPredictor()
+		for _, seed := range []int{1, 2, 1, 2} {
+			photo := toyPhoto(seed)
+			if !slices.Equal(memo.Predict(with, photo.Cells, photo.Region), without.Predict(photo.Cells, photo.Region, 0)) {
+				t.Errorf("room %d: the proposals differ", room)
+			}
+			got, want := make([]float32, photo.Cells.Rows*photo.Cells.Cols), make([]float32, photo.Cells.Rows*photo.Cells.Cols)
+			with.Membership(got, photo.Boxes[0])
+			if without.Membership(want, photo.Boxes[0]); !slices.Equal(got, want) {
+				t.Errorf("room %d: the memberships differ", room)
+			}
+		}
+		if len(memo.entries) != kept {
+			t.Errorf("room %d: %d photos are kept", room, len(memo.entries))
+		}
+	}
+}

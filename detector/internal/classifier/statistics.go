@@ -20,12 +20,14 @@ type ClassMean struct {
 }
 
 // Spread describes how a group's siblings are told apart. Their pooled within-class
-// covariance is about Scatter'Scatter + Ridge I, and Gain tempers their log-odds.
+// covariance is about Scatter'Scatter + Ridge I, and Gain tempers their log-odds. Noise is what a
+// class's untempered log-odds lose, on average, when its mean is taken from one photo.
 type Spread struct {
 	Centre  []float32
 	Scatter linear.Rounded
 	Ridge   float32
 	Gain    float64
+	Noise   float64
 }
 
 // Clone returns statistics whose lists can be changed without changing s.
@@ -42,6 +44,6 @@ func (s Statistics) Fit(m *Model, classes int) bool {
 	return len(s.Classes) == classes && len(s.Groups) == len(m.Groups) &&
 		!slices.ContainsFunc(s.Classes, func(c ClassMean) bool { return c.Photos < 0 || len(c.Mean) != n }) &&
 		!slices.ContainsFunc(s.Groups, func(g Spread) bool {
-			return len(g.Centre) != n || len(g.Scatter.Scales) == 0 || len(g.Scatter.Bytes) != len(g.Scatter.Scales)*n || g.Ridge <= 0 || g.Gain <= 0
+			return len(g.Centre) != n || len(g.Scatter.Scales) == 0 || len(g.Scatter.Bytes) != len(g.Scatter.Scales)*n || g.Ridge <= 0 || g.Gain <= 0 || g.Noise < 0
 		})
 }

@@ -8,7 +8,7 @@
 // Those that share views do so by a softmax here, whose log-odds are the Gaussian model's own: a
 // linear discriminant, with each class's mean shrunk towards that of the classes that it shares with,
 // under their pooled covariance. Those are its siblings under a tree, all classes under a flat prior,
-// and none without one, when the background's covariance stands in.
+// and none without one, when the background's mean and covariance stand in.
 package classify
 
 import (
@@ -61,13 +61,17 @@ func Fit(ctx context.Context, run *job.Run, p Problem) ([]*classifier.Model, cla
 }
 
 // TrialFolds returns the folds to leave out in turn: the held-out one, and others
-// until they hold enough objects to calibrate on.
-func TrialFolds(set *photos.Set, c propose.Candidates) (chosen []int) {
-	total := 0
+// until they hold enough objects to calibrate on. A proposer whose own log-odds are weighed was
+// trained on those others, and would seem better there than it is, so it gets none of them.
+func (p *Problem) TrialFolds(c propose.Candidates) (chosen []int) {
+	set, folds, total := p.Set, photos.Folds, 0
+	if p.Model.Stages[0].Layout.Trust > 0 {
+		folds = photos.HeldOut + 1
+	}
 	for _, class := range set.Classes {
 		total += class.Boxes
 	}
-	for fold, sum := 0, 0; fold < photos.Folds && sum < tuning.trialObjects; fold++ {
+	for fold, sum := 0, 0; fold < folds && sum < tuning.trialObjects; fold++ {
 		objects := 0
 		for _, i := range c.Testable(set, fold) {
 			objects += len(set.Photos[i].Objects)
@@ -143,30 +147,37 @@ func (p *Problem) fitGroup(g int, samples []*propose.Sample, pooled []func() (*s
 			continue
 		}
 		scatter := measureScatter(classes, positives, layout.Common)
-		with, err := scatter.share(layout, job.Random(seed, job.Sketch, g))
-		if err != nil {
-			return result, err
+		together, rng := len(classes) > 1 && p.Prior.Groups[classes[0]] == p.Prior.Groups[classes[1]], job.Random(seed, job.Sketch, g)
+		var with *shared
+		var err error
+		if fold == NoFold || together {
+			if with, err = scatter.share(layout, rng); err != nil {
+				return result, err
+			}
 		}
 		if fold == NoFold {
 			own.Groups[0], own.Classes = with.spread, scatter.classMeans()
 		}
-		if len(classes) > 1 {
-			switch {
-			case p.Prior.Groups[classes[0]] == p.Prior.Groups[classes[1]]:
-			case p.Prior.Global > 0:
-				with, err = pooled[i]()
-			default:
-				with = shareNothing(p.outside(fold, samples, false), scatter.centre)
-			}
-			if err != nil {
-				return result, err
-			}
-			d, err := with.discriminant(scatter.classMeans())
-			if err != nil {
-				return result, err
-			}
-			discriminants, trials = append(discriminants, d), append(trials, p.siblingTrials(d, classes, samples, fold)...)
+		switch {
+		case len(classes) == 1:
+			continue
+		case together:
+		case p.Prior.Global > 0:
+			with, err = pooled[i]()
+		default:
+			with, err = shareNothing(p.outside(fold, samples, false), scatter.classMeans(), layout, rng)
 		}
+		if err != nil {
+			return result, err
+		}
+		d, err := with.discriminant(scatter)
+		if err != nil {
+			return result, err
+		}
+		if fold == NoFold && together { // adding a class goes by the group's own spread
+			own.Groups[0].Noise = d.noise
+		}
+		discriminants, trials = append(discriminants, d), append(trials, p.siblingTrials(d, classes, samples, fold)...)
 	}
 	own.Groups[0].Gain = chooseGain(trials)
 	for i, d := range discriminants {

@@ -65,6 +65,61 @@ func expectTold(t *testing.T, prior *tree.Prior) {
 	}
 }
 
+// Each photo adds much noise to the features, so that a mean of one lies far from its own class.
+func TestAClassSeenOnceIsGivenBackWhatItsNoiseCosts(t *testing.T) {
+	const dim, frequent, trials = 400, 60, 200
+	rng, layout := rand.New(rand.NewPCG(1, 2)), candidate.Layout{Len: dim, Common: dim, Blocks: 1, BlockLen: dim}
+	draw := func(class int) (x []uint8) {
+		for i := range dim {
+			x = append(x, uint8(rng.IntN(100)))
+			if i%3 == class {
+				x[i] += 22
+			}
+		}
+		return x
+	}
+	var positives []*propose.Sample
+	for i := range 2*frequent + 1 {
+		positives = append(positives, &propose.Sample{Photo: i, Class: i / frequent, Features: draw(i / frequent)})
+	}
+	of := measureScatter([]int{0, 1, 2}, positives, dim)
+	with, err := of.share(layout, rng)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d, err := with.discriminant(of)
+	if err != nil {
+		t.Fatal(err)
+	}
+	named := func(class int) (right int) {
+		g := classifier.GroupWeights{Siblings: d.temper(0.5)}
+		for range trials {
+			if _, top := g.Compare(nil, draw(class)); top == class {
+				right++
+			}
+		}
+		return right
+	}
+	rare, sibling := named(2), named(0)
+	d.noise = 0
+	if before := named(2); rare < before+trials/10 || sibling < trials*9/10 {
+		t.Errorf("of %d, the rare class has %d with the allowance and %d without, and its sibling %d", trials, rare, before, sibling)
+	}
+}
+
+func TestTrustedProposersAreCalibratedOnHeldOutPhotosAlone(t *testing.T) {
+	set, c := &photos.Set{Classes: []photos.Class{{Boxes: photos.Folds}}}, propose.Candidates{}
+	for fold := range photos.Folds {
+		set.Photos, c.Scanned = append(set.Photos, photos.Photo{Fold: fold, Objects: make([]photos.Object, 1)}), append(c.Scanned, true)
+	}
+	for trust, want := range map[float64]int{0: photos.Folds, 0.6: 1} {
+		p := Problem{Set: set, Model: new(classifier.Model).WithStage(candidate.Layout{Trust: trust})}
+		if folds := p.TrialFolds(c); len(folds) != want || folds[0] != photos.HeldOut {
+			t.Errorf("with a trust of %g, the folds are %v", trust, folds)
+		}
+	}
+}
+
 func TestWireTypes(t *testing.T) {
 	wiretest.Expect[groupFit](t, "training-groups")
 	wiretest.Expect[presence](t, "training-presence")

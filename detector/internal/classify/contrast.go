@@ -31,18 +31,28 @@ func newContrast(layout candidate.Layout) contrast {
 
 // add takes the siblings that are known well enough, less the noise in their means.
 func (s *contrast) add(siblings []classifier.ClassMean, ridge float32) {
-	siblings = slices.DeleteFunc(slices.Clone(siblings), func(c classifier.ClassMean) bool { return c.Photos < tuning.wellKnownPhotos })
-	n, width := float64(len(siblings)), s.layout.BlockLen
+	siblings = wellKnown(siblings)
+	n := float64(len(siblings))
 	if n < 2 {
 		return
 	}
-	s.freedom += n - 1
 	centre := make([]float32, s.layout.Common)
 	for _, c := range siblings {
 		kernel.Axpy(centre, float32(1/n), c.Mean)
 	}
-	for _, c := range siblings {
-		noise := float64(ridge) / tuning.ridgeShare / float64(c.Photos) * (n - 1) / n
+	s.addAbout(centre, siblings, ridge, n-1)
+}
+
+func wellKnown(classes []classifier.ClassMean) []classifier.ClassMean {
+	return slices.DeleteFunc(slices.Clone(classes), func(c classifier.ClassMean) bool { return c.Photos < tuning.wellKnownPhotos })
+}
+
+// addAbout takes classes' offsets from a centre, which leaves them so many degrees of freedom.
+func (s *contrast) addAbout(centre []float32, classes []classifier.ClassMean, ridge float32, freedom float64) {
+	s.freedom += freedom
+	width := s.layout.BlockLen
+	for _, c := range classes {
+		noise := float64(ridge) / tuning.ridgeShare / float64(c.Photos) * freedom / float64(len(classes))
 		for i, x := range c.Mean[:s.layout.Blocks*s.layout.BlockLen] {
 			s.squares[i/width] += (math.Pow(float64(x-centre[i]), 2) - noise) / float64(width)
 		}

@@ -75,7 +75,7 @@ func Observe(m *classifier.Model, s *classifier.Statistics, c, g int, more class
 
 // siblingRow returns a class's log-odds among its siblings, as a [discriminant] would.
 func siblingRow(group *classifier.Spread, between []float32, class classifier.ClassMean) (linear.Map, error) {
-	d := discriminant{along: linear.Zero(1, len(between)), length: []float64{0}, photos: []int{class.Photos}}
+	d := discriminant{along: linear.Zero(1, len(between)), length: []float64{0}, photos: []int{class.Photos}, noise: group.Noise}
 	if class.Photos == 0 {
 		return d.along, nil
 	}

@@ -19,6 +19,13 @@ type scatter struct {
 	centre    []float32
 	residuals kernel.Matrix
 	ridge     float32
+	singles   []single
+}
+
+// single is what the mean of a class of many photos would be, had it only one of them.
+type single struct {
+	class int
+	mean  []float32
 }
 
 // isAligned reports whether a positive sits well enough on its object to show
@@ -47,8 +54,11 @@ func measureScatter(classes []int, positives []*propose.Sample, dim int) *scatte
 				s.photos[c]++
 			}
 		}
-		present += min(len(samples), 1)
+		if present += min(len(samples), 1); s.photos[c] >= tuning.steadyPhotos {
+			s.singles = append(s.singles, single{c, meanIn(samples, samples[0].Photo, dim)}, single{c, meanIn(samples, samples[len(samples)/2].Photo, dim)})
+		}
 	}
+	s.singles = stats.AtMost(s.singles, tuning.singlePhotos)
 	for c := range classes {
 		kernel.Axpy(s.centre, 1/float32(max(present, 1)), s.means.Row(c))
 	}
@@ -62,6 +72,16 @@ func measureScatter(classes []int, positives []*propose.Sample, dim int) *scatte
 	}
 	s.ridge = float32(tuning.ridgeShare * max(trace/float64(dim), tuning.leastVariance))
 	return s
+}
+
+func meanIn(samples []*propose.Sample, photo, dim int) []float32 {
+	var features [][]uint8
+	for _, s := range samples {
+		if s.Photo == photo {
+			features = append(features, s.Features[:dim])
+		}
+	}
+	return linear.Mean(features)
 }
 
 func (s *scatter) classMeans() []classifier.ClassMean {

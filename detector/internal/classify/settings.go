@@ -29,6 +29,10 @@ type settings struct {
 	ridgeShare, leastVariance float64
 	// A class's mean shows where siblings differ once it comes from wellKnownPhotos.
 	wellKnownPhotos int
+	// The noise of a mean is measured on up to singlePhotos, two of each class that has steadyPhotos.
+	// A class seen once is given back the share allowance of it.
+	singlePhotos, steadyPhotos int
+	allowance                  float64
 	// The variance between siblings, in ridges: the least in any feature, and the guess without siblings.
 	leastBetween, uninformedBetween float32
 	// distantSiblings scales the variance between unrelated classes to that between siblings.
@@ -44,6 +48,7 @@ var tuning = settings{
 	fewNegatives: 12000, positiveWeight: 2, rareBoxes: 50, guessedWeight: 0.4, trialObjects: 600,
 	regressionSamples: 1201, regressionRidge: 30,
 	alignedShift: 0.1, alignedStretch: 0.2, scatterSamples: 2000, scatterRank: 192, ridgeShare: 0.5, leastVariance: 1e-3,
-	wellKnownPhotos: 3, leastBetween: 0.05, uninformedBetween: 0.25, distantSiblings: 0.25,
+	wellKnownPhotos: 3, singlePhotos: 12, steadyPhotos: 8, allowance: 0.7,
+	leastBetween: 0.05, uninformedBetween: 0.25, distantSiblings: 0.25,
 	usualGain: 0.04, leastGain: 0.002, mostGain: 2, gainStep: 1.2, gainTrials: 3000,
 }

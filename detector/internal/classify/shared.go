@@ -2,7 +2,6 @@ package classify
 
 import (
 	"math/rand/v2"
-	"slices"
 
 	"github.com/hierdet/hdet/detector/internal/candidate"
 	"github.com/hierdet/hdet/detector/internal/classifier"
@@ -20,7 +19,7 @@ type shared struct {
 	// spread keeps only the directions in which the residuals vary most.
 	spread    classifier.Spread
 	residuals kernel.Matrix
-	// between is B, or nil if means are not shrunk.
+	// between is B.
 	between []float32
 }
 
@@ -41,27 +40,37 @@ func (p *Problem) shareAll(fold int, seed uint64) (*shared, error) {
 	return measureScatter(hierprior.Singletons(len(p.Set.Classes)), p.outside(fold, samples, true), layout.Common).share(layout, job.Random(seed, job.Sketch, 0))
 }
 
-// shareNothing takes the covariance from the background.
-func shareNothing(negatives []*propose.Sample, centre []float32) *shared {
-	background := wire.Each(stats.AtMost(negatives, tuning.scatterSamples), func(s *propose.Sample) *propose.Sample {
+// shareNothing takes the centre and the covariance from the background. The classes tell only how far from it means lie.
+func shareNothing(negatives []*propose.Sample, classes []classifier.ClassMean, layout candidate.Layout, rng *rand.Rand) (*shared, error) {
+	background := measureScatter([]int{0}, wire.Each(stats.AtMost(negatives, tuning.scatterSamples), func(s *propose.Sample) *propose.Sample {
 		return &propose.Sample{Features: s.Features}
-	})
-	s := measureScatter([]int{0}, background, len(centre))
-	return &shared{spread: classifier.Spread{Centre: centre, Ridge: s.ridge}, residuals: s.residuals}
+	}), layout.Common)
+	s, err := background.share(layout, rng)
+	apart, known := newContrast(layout), wellKnown(classes)
+	apart.addAbout(background.centre, known, background.ridge, float64(len(known)))
+	s.between = apart.between(background.ridge)
+	return s, err
 }
 
-func (s *shared) discriminant(means []classifier.ClassMean) (d *discriminant, err error) {
-	offsets := kernel.NewMatrix(len(means), len(s.spread.Centre))
-	d = &discriminant{along: linear.Zero(offsets.Rows, offsets.Cols), length: make([]float64, offsets.Rows)}
-	for c, class := range means {
-		mu := slices.Clone(class.Mean)
-		if s.between == nil {
-			kernel.Axpy(mu, -1, s.spread.Centre)
-		} else if mu, err = trueOffset(&s.spread, s.between, class); err != nil {
+// discriminant returns that of a scatter's classes.
+func (s *shared) discriminant(of *scatter) (*discriminant, error) {
+	// Below the classes' offsets stand the errors of those from single photos.
+	means := append(of.classMeans(), wire.Each(of.singles, func(one single) classifier.ClassMean { return classifier.ClassMean{Mean: one.mean, Photos: 1} })...)
+	offsets, classes := kernel.NewMatrix(len(means), len(s.spread.Centre)), len(of.photos)
+	for i, class := range means {
+		mu, err := trueOffset(&s.spread, s.between, class)
+		if err != nil {
 			return nil, err
 		}
-		copy(offsets.Row(c), mu)
-		d.photos = append(d.photos, class.Photos)
+		if copy(offsets.Row(i), mu); i >= classes {
+			kernel.Axpy(offsets.Row(i), -1, offsets.Row(of.singles[i-classes].class))
+		}
 	}
-	return d, d.fit(s.residuals, s.spread.Ridge, s.spread.Centre, offsets)
+	d := &discriminant{along: linear.Zero(offsets.Rows, offsets.Cols), length: make([]float64, offsets.Rows), photos: of.photos}
+	err := d.fit(s.residuals, s.spread.Ridge, s.spread.Centre, offsets)
+	for _, length := range d.length[classes:] {
+		d.noise += max(length, 0) / 2 / float64(len(of.singles))
+	}
+	d.length = d.length[:classes]
+	return d, err
 }

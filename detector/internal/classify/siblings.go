@@ -19,6 +19,8 @@ type discriminant struct {
 	along  linear.Map
 	length []float64
 	photos []int // in which each class was seen
+	// noise is that of a [classifier.Spread].
+	noise float64
 }
 
 // fit takes the offsets, one a row, and Sigma as residuals' residuals + ridge I.
@@ -37,14 +39,16 @@ func (d *discriminant) fit(residuals kernel.Matrix, ridge float32, centre []floa
 
 // coefficients returns the slope on along_c, and the constant, in
 //
-//	log-odds_c = gain (along_c - length_c / 2) + log(photos) / 2.
+//	log-odds_c = gain (along_c - length_c / 2 + allowance) + log(photos) / 2.
 //
-// The gain is far below 1, because the features are worth fewer than they are.
+// The gain is far below 1, because the features are worth fewer than they are. A mean of few photos
+// lies far from all boxes, its own class's too, and the allowance gives back most of what that costs.
 func (d *discriminant) coefficients(c int, gain float64) (slope, constant float64) {
 	if d.photos[c] == 0 {
 		return 0, -1e4
 	}
-	return gain, -gain*d.length[c]/2 + math.Log(float64(d.photos[c]))/2
+	n := float64(d.photos[c])
+	return gain, gain*(tuning.allowance*d.noise/(n*math.Sqrt(n))-d.length[c]/2) + math.Log(n)/2
 }
 
 func (d *discriminant) temper(gain float64) linear.Map {

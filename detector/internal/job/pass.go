@@ -86,7 +86,7 @@ func (p Pass[I, R]) Run(ctx context.Context, r *Run, o Order, input I) ([]R, err
 			if visitors[w] == nil {
 				visitors[w] = newVisitor()
 			}
-			return visitors[w].visit(ctx, o.Set, &r.cache, lists[i])
+			return visitors[w].visit(ctx, o.Set, r.Cache, lists[i])
 		})
 		advance(len(lists[i]))
 		return err

@@ -22,8 +22,8 @@ type Run struct {
 	// Memory is the budget in bytes.
 	Memory   int64
 	Warnings []string
+	Cache    *photos.Cache
 
-	cache photos.Cache
 	// dir is "" if no steps are kept. Their files are numbered by stage, and by step within it.
 	dir          string
 	stage, steps int
@@ -32,7 +32,7 @@ type Run struct {
 // New returns a run that keeps no steps. It calls report, unless that is nil, as work advances.
 func New(jobs int, seed uint64, memory int64, report func(Progress)) *Run {
 	r := &Run{Meter: Meter{report: report}, Jobs: jobs, Seed: seed, Memory: memory}
-	r.cache.Room = r.Budget(Pictures)
+	r.Cache = &photos.Cache{Room: r.Budget(Pictures)}
 	return r
 }
 
@@ -46,7 +46,7 @@ func (r *Run) Warn(message string) {
 
 // Picture returns a photo of a set as training sees it.
 func (r *Run) Picture(set *photos.Set, p *photos.Photo) (*imaging.Image, error) {
-	return r.cache.Picture(p, set.Shrink)
+	return r.Cache.Picture(p, set.Shrink)
 }
 
 // Share is a part of the memory budget.
@@ -59,6 +59,7 @@ const (
 	Negatives  Share = 0.30
 	Candidates Share = 0.05
 	Features   Share = 0.36
+	Boxes      Share = 0.03 // of a network's head
 )
 
 // Budget returns a share in bytes.

@@ -40,7 +40,7 @@ func (b *Boxes) Proposals() []boxhead.Proposal {
 		if i == len(b.predictors) {
 			b.predictors = append(b.predictors, b.model.Head.NewPredictor())
 		}
-		for _, p := range b.predictors[i].Predict(b.Cells[i], tile.Box, 0) {
+		for _, p := range b.model.Memo.Predict(b.predictors[i], b.Cells[i], tile.Box) {
 			if p.Box.Area() >= 1 && Finds(b.Tiles, i, p.Box) {
 				b.proposals = append(b.proposals, p)
 			}

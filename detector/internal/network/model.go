@@ -29,6 +29,8 @@ type Model struct {
 	Cells int
 	// Head is nil until it is trained.
 	Head *boxhead.Head
+	// Memo is that of the head during training, or nil.
+	Memo *boxhead.Memo
 	Space
 	// Templates has that of each class, which is also the number of its view and of its group.
 	Templates []Template

@@ -102,7 +102,11 @@ func decode(p job.Photo, shrink int) decoded {
 			return decoded{Whole: whole, Shrunk: wire.Box(m.Bounds()), Fingerprint: fingerprint, Colour: hasColour(m)}
 		}
 	}
-	whole, err := p.Load()
+	load := p.Load
+	if shrink == 1 {
+		load = func() (*imaging.Image, error) { return p.Cache.Picture(p.Photo, 1) }
+	}
+	whole, err := load()
 	if err != nil {
 		return decoded{Failure: err.Error()}
 	}

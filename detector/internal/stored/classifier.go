@@ -82,7 +82,7 @@ func (w writer) statistics(summaries []tree.Summary, statistics classifier.Stati
 	for g, s := range statistics.Groups {
 		w.Vector(fmt.Sprintf(centreTensor, g), s.Centre)
 		w.Rounded(fmt.Sprintf(scatterTensor, g), s.Scatter)
-		out.Groups = append(out.Groups, wireSpread{s.Ridge, s.Gain})
+		out.Groups = append(out.Groups, wireSpread{s.Ridge, s.Gain, s.Noise})
 	}
 	return out
 }
@@ -99,7 +99,7 @@ func (r reader) statistics(s *wireStatistics, descriptorLen int) (summaries []tr
 	for g, group := range s.Groups {
 		statistics.Groups = append(statistics.Groups, classifier.Spread{
 			Centre:  r.Vector(fmt.Sprintf(centreTensor, g), tensors.Any),
-			Scatter: r.Rounded(fmt.Sprintf(scatterTensor, g), tensors.Any, tensors.Any), Ridge: group.Ridge, Gain: group.Gain,
+			Scatter: r.Rounded(fmt.Sprintf(scatterTensor, g), tensors.Any, tensors.Any), Ridge: group.Ridge, Gain: group.Gain, Noise: group.Noise,
 		})
 	}
 	return summaries, statistics

@@ -76,6 +76,7 @@ type wireClassMean struct {
 type wireSpread struct {
 	Ridge float32 `json:"Ridge"`
 	Gain  float64 `json:"Gain"`
+	Noise float64 `json:"Noise,omitempty"`
 }
 
 // wireHOG holds both the proposer and its classifier.

@@ -92,6 +92,7 @@ type Spread struct {
 	Scatter Rounded   `json:"scatter"`
 	Ridge   float32   `json:"ridge"`
 	Gain    float64   `json:"gain"`
+	Noise   float64   `json:"noise,omitempty"`
 }
 
 // Rounded is a [linear.Rounded].
@@ -104,7 +105,9 @@ type Rounded struct {
 func FromStatistics(s classifier.Statistics) Statistics {
 	return Statistics{
 		Each(s.Classes, func(c classifier.ClassMean) ClassMean { return ClassMean(c) }),
-		Each(s.Groups, func(g classifier.Spread) Spread { return Spread{g.Centre, Rounded(g.Scatter), g.Ridge, g.Gain} }),
+		Each(s.Groups, func(g classifier.Spread) Spread {
+			return Spread{g.Centre, Rounded(g.Scatter), g.Ridge, g.Gain, g.Noise}
+		}),
 	}
 }
 
@@ -113,7 +116,7 @@ func (s Statistics) Statistics() classifier.Statistics {
 	return classifier.Statistics{
 		Classes: Each(s.Classes, func(c ClassMean) classifier.ClassMean { return classifier.ClassMean(c) }),
 		Groups: Each(s.Groups, func(g Spread) classifier.Spread {
-			return classifier.Spread{Centre: g.Centre, Scatter: linear.Rounded(g.Scatter), Ridge: g.Ridge, Gain: g.Gain}
+			return classifier.Spread{Centre: g.Centre, Scatter: linear.Rounded(g.Scatter), Ridge: g.Ridge, Gain: g.Gain, Noise: g.Noise}
 		}),
 	}
 }

@@ -5,6 +5,7 @@ package learner
 import (
 	"context"
 
+	"github.com/hierdet/hdet/detector/internal/boxhead"
 	"github.com/hierdet/hdet/detector/internal/candidate"
 	"github.com/hierdet/hdet/detector/internal/cascade"
 	"github.com/hierdet/hdet/detector/internal/hog"
@@ -23,6 +24,8 @@ type Learner struct {
 	Network *backbone.Network
 	// Cells is the number that a photo is divided into, or 0 to go by the sizes of the boxes.
 	Cells int
+	// Given, unless nil, is a model whose cells, head and memo are taken as they are.
+	Given *network.Model
 }
 
 // Study is part of [propose.Learner]. It first tells how long training will take.
@@ -35,9 +38,14 @@ func (n Learner) Study(ctx context.Context, run *job.Run, set *photos.Set) (prop
 	if set = set.WithInstances(0, tuning.mostInstances); m.Cells == 0 {
 		m.Cells = chooseCells(set)
 	}
-	run.Note(n.estimate(run, set, m.Cells))
-	if m.Head, err = n.tuneHead(ctx, run, set, *m); err != nil {
-		return propose.Study{}, err
+	if n.Given != nil {
+		m.Cells, m.Head, m.Memo = n.Given.Cells, n.Given.Head, n.Given.Memo
+	} else {
+		run.Note(n.estimate(run, set, m.Cells))
+		if m.Head, err = n.tuneHead(ctx, run, set, *m); err != nil {
+			return propose.Study{}, err
+		}
+		m.Memo = boxhead.NewMemo(run.Budget(job.Boxes))
 	}
 	summaries, err := makeTemplates(ctx, run, set, m)
 	return propose.Study{Set: set, Summaries: summaries, Separate: true, LayOut: func(_ context.Context, groups hierprior.Tree) (propose.Layout, error) {
@@ -63,7 +71,13 @@ func (Learner) CandidatesPerPhoto(l propose.Layout) float64 {
 }
 
 // Finish is part of [propose.Learner]. Nothing in the proposer depends on a photo's size.
-func (Learner) Finish(p candidate.Proposer, _ int, _ bool) candidate.Proposer { return p }
+func (n Learner) Finish(p candidate.Proposer, _ int, _ bool) candidate.Proposer {
+	m := p.(*network.Model).Clone()
+	if n.Given == nil {
+		m.Memo = nil
+	}
+	return m
+}
 
 // Crops is a [propose.Refiner] that joins the HOG and colour of each box's crop to its cells.
 type Crops struct{}
