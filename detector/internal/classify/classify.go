@@ -13,19 +13,13 @@ package classify
 
 import (
 	"context"
-	"math"
-	"slices"
-	"sync"
 
 	"github.com/hierdet/hdet/detector/internal/classifier"
 	"github.com/hierdet/hdet/detector/internal/job"
 	"github.com/hierdet/hdet/detector/internal/photos"
 	"github.com/hierdet/hdet/detector/internal/propose"
-	"github.com/hierdet/hdet/detector/internal/stats"
 	"github.com/hierdet/hdet/detector/internal/tree"
 	"github.com/hierdet/hdet/detector/internal/wire"
-	"github.com/hierdet/hdet/internal/linear"
-	"github.com/hierdet/hdet/internal/parallel"
 )
 
 // NoFold stands for the fit that leaves nothing out.
@@ -81,137 +75,4 @@ func (p *Problem) TrialFolds(c propose.Candidates) (chosen []int) {
 		}
 	}
 	return chosen
-}
-
-// groupFit is what a group learns from its positives alone. It is a wire type.
-type groupFit struct {
-	// Siblings and Refine have an entry for each fit.
-	Siblings []wire.Map `json:"siblings"`
-	Refine   []wire.Map `json:"refine"`
-	// Statistics are those of the fit to everything: of this group and its classes.
-	Statistics wire.Statistics `json:"statistics"`
-}
-
-func (p *Problem) fitGroups(ctx context.Context, run *job.Run, fits []*classifier.Model, byGroup [][]*propose.Sample) (classifier.Statistics, error) {
-	if p.Model.Stages[0].Layout.Separate {
-		return classifier.Statistics{}, nil
-	}
-	pooled := wire.Each(p.LeftOut, func(fold int) func() (*shared, error) {
-		return sync.OnceValues(func() (*shared, error) { return p.shareAll(fold, run.Seed) })
-	})
-	all := classifier.Statistics{Classes: make([]classifier.ClassMean, len(p.Set.Classes)), Groups: make([]classifier.Spread, len(byGroup))}
-	step := run.Step("groups")
-	run.Begin("telling siblings apart", len(byGroup), p.Share/3)
-	return all, parallel.For(ctx, run.Jobs, len(byGroup), func(_, g int) error {
-		defer run.Advance(1)
-		result, err := job.Remember(step, g, func() (groupFit, error) { return p.fitGroup(g, byGroup[g], pooled, run.Seed) })
-		if err != nil {
-			return err
-		}
-		for i, m := range fits {
-			m.Stages[m.Last()].Groups[g] = classifier.GroupWeights{Siblings: linear.Map(result.Siblings[i]), Refine: linear.Map(result.Refine[i])}
-		}
-		own := result.Statistics.Statistics()
-		for i, mean := range own.Classes {
-			all.Groups[g], all.Classes[p.Model.Groups[g].Classes[i]] = own.Groups[0], mean
-		}
-		return nil
-	})
-}
-
-// outside returns the positives or the negatives that are not in a fold.
-func (p *Problem) outside(fold int, samples []*propose.Sample, positive bool) []*propose.Sample {
-	return slices.DeleteFunc(slices.Clone(samples), func(s *propose.Sample) bool {
-		return s.Positive != positive || p.Set.Photos[s.Photo].Fold == fold
-	})
-}
-
-// fitGroup fits a group's box regression and its siblings' discriminant. pooled gives, for each
-// fit, what all classes share.
-func (p *Problem) fitGroup(g int, samples []*propose.Sample, pooled []func() (*shared, error), seed uint64) (groupFit, error) {
-	classes, layout := p.Model.Groups[g].Classes, p.Model.Stages[0].Layout
-	result := groupFit{Siblings: make([]wire.Map, len(p.LeftOut)), Refine: make([]wire.Map, len(p.LeftOut))}
-	own := classifier.Statistics{Groups: make([]classifier.Spread, 1)}
-	var discriminants []*discriminant
-	var trials []trial
-	for i, fold := range p.LeftOut {
-		positives := p.outside(fold, samples, true)
-		if p.LeftOut[0] == NoFold { // a round that only places parts has no use for it
-			refine, err := fitRegression(positives)
-			if err != nil {
-				return result, err
-			}
-			result.Refine[i] = wire.Map(refine)
-		}
-		if len(classes) == 1 && fold != NoFold {
-			continue
-		}
-		scatter := measureScatter(classes, positives, layout.Common)
-		together, rng := len(classes) > 1 && p.Prior.Groups[classes[0]] == p.Prior.Groups[classes[1]], job.Random(seed, job.Sketch, g)
-		var with *shared
-		var err error
-		if fold == NoFold || together {
-			if with, err = scatter.share(layout, rng); err != nil {
-				return result, err
-			}
-		}
-		if fold == NoFold {
-			own.Groups[0], own.Classes = with.spread, scatter.classMeans()
-		}
-		switch {
-		case len(classes) == 1:
-			continue
-		case together:
-		case p.Prior.Global > 0:
-			with, err = pooled[i]()
-		default:
-			with, err = shareNothing(p.outside(fold, samples, false), scatter.classMeans(), layout, rng)
-		}
-		if err != nil {
-			return result, err
-		}
-		d, err := with.discriminant(scatter)
-		if err != nil {
-			return result, err
-		}
-		if fold == NoFold && together { // adding a class goes by the group's own spread
-			own.Groups[0].Noise = d.noise
-		}
-		discriminants, trials = append(discriminants, d), append(trials, p.siblingTrials(d, classes, samples, fold)...)
-	}
-	own.Groups[0].Gain = chooseGain(trials)
-	for i, d := range discriminants {
-		result.Siblings[i] = wire.Map(d.temper(own.Groups[0].Gain))
-	}
-	result.Statistics = wire.FromStatistics(own)
-	return result, nil
-}
-
-// siblingTrials tries a discriminant on the objects found in the fold that it did not see.
-func (p *Problem) siblingTrials(d *discriminant, classes []int, samples []*propose.Sample, fold int) (trials []trial) {
-	for _, s := range samples {
-		c := slices.Index(classes, s.Class)
-		if !s.Positive || !s.Found || p.Set.Photos[s.Photo].Fold != fold || d.photos[c] == 0 || !isAligned(s) {
-			continue
-		}
-		tr := trial{fit: d, class: c, weight: 1 / math.Sqrt(float64(p.Set.Classes[s.Class].Training))}
-		for k := range d.length {
-			tr.along = append(tr.along, float64(d.along.At(k, s.Features[:p.Model.Stages[0].Layout.Common])))
-		}
-		trials = append(trials, tr)
-	}
-	return trials
-}
-
-// fitRegression fits a group's box regression.
-func fitRegression(positives []*propose.Sample) (linear.Map, error) {
-	if len(positives) == 0 {
-		return linear.Map{}, nil
-	}
-	var features [][]uint8
-	var corrections [][]float32
-	for _, s := range stats.AtMost(positives, tuning.regressionSamples) {
-		features, corrections = append(features, s.Features), append(corrections, s.Correction)
-	}
-	return linear.Ridge(features, corrections, tuning.regressionRidge)
 }

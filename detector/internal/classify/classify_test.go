@@ -1,7 +1,9 @@
 package classify
 
 import (
+	"context"
 	"math/rand/v2"
+	"reflect"
 	"testing"
 
 	"github.com/hierdet/hdet/detector/internal/candidate"
@@ -12,6 +14,7 @@ import (
 	"github.com/hierdet/hdet/detector/internal/tree"
 	"github.com/hierdet/hdet/hierprior"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/task"
 	"github.com/hierdet/hdet/internal/tensors/wiretest"
 )
 
@@ -38,20 +41,44 @@ func TestARareClassIsFoundAndToldFromItsSibling(t *testing.T) {
 	}
 }
 
-func expectTold(t *testing.T, prior *tree.Prior) {
-	rng, layout := rand.New(rand.NewPCG(1, 1)), candidate.Layout{Len: 8, Common: 8, Blocks: 8, BlockLen: 1, Cost: 1}
+// siblingProblem has so many photos, of which the last shows a rare class, and the others its sibling.
+func siblingProblem(n int, prior *tree.Prior, rng *rand.Rand) Problem {
+	layout := candidate.Layout{Len: 8, Common: 8, Blocks: 8, BlockLen: 1, Cost: 1}
 	p := Problem{
-		Set:   &photos.Set{Classes: []photos.Class{{Training: 39}, {Training: 1}}, Photos: make([]photos.Photo, 40)},
+		Set:   &photos.Set{Classes: []photos.Class{{Training: n - 1}, {Training: 1}}, Photos: make([]photos.Photo, n)},
 		Model: (&classifier.Model{Groups: []classifier.Group{{Classes: []int{0, 1}}}, Views: candidate.Views{{}}}).WithStage(layout),
 		Prior: prior, LeftOut: []int{NoFold, 1},
 	}
 	for i := range p.Set.Photos {
 		p.Set.Photos[i].Fold = 1 + i%2
-		class := i / 39
+		class := i / (n - 1)
 		p.Samples = append(p.Samples,
 			propose.Sample{Photo: i, Features: vector(class, rng), Found: true, Positive: true, Class: class, Correction: make([]float32, 4)},
 			propose.Sample{Photo: i, Features: vector(background, rng), Found: true, Weight: 1})
 	}
+	return p
+}
+
+func TestARunnerFitsTheGroupsOfALargeProblemToTheSameWeights(t *testing.T) {
+	p := siblingProblem(tuning.queuedPositives, &tree.Prior{Groups: hierprior.Tree{0, 0}, Shared: []float64{0.75}}, rand.New(rand.NewPCG(1, 1)))
+	want, _, err := Fit(t.Context(), toyset.Run(), p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	run, handed := toyset.Run(), 0
+	run.KeepSteps(t.TempDir(), 1)
+	got, _, err := Fit(task.WithRunner(t.Context(), func(ctx context.Context, tasks []task.Task, _ func(int)) error {
+		handed += len(tasks)
+		return task.Execute(ctx, tasks...)
+	}), run, p)
+	if err != nil || handed != 1 || !reflect.DeepEqual(got[0].Stages[0].Groups, want[0].Stages[0].Groups) {
+		t.Errorf("%d tasks, error %v, or the weights differ", handed, err)
+	}
+}
+
+func expectTold(t *testing.T, prior *tree.Prior) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	p := siblingProblem(40, prior, rng)
 	fits, statistics, err := Fit(t.Context(), toyset.Run(), p)
 	if err != nil || len(fits) != 2 || fits[0].Validate(2) != nil || !statistics.Fit(fits[0], 2) {
 		t.Fatalf("%d fits, error %v", len(fits), err)
@@ -68,7 +95,7 @@ func expectTold(t *testing.T, prior *tree.Prior) {
 // Each photo adds much noise to the features, so that a mean of one lies far from its own class.
 func TestAClassSeenOnceIsGivenBackWhatItsNoiseCosts(t *testing.T) {
 	const dim, frequent, trials = 400, 60, 200
-	rng, layout := rand.New(rand.NewPCG(1, 2)), candidate.Layout{Len: dim, Common: dim, Blocks: 1, BlockLen: dim}
+	rng, layout := rand.New(rand.NewPCG(1, 2)), grid{Len: dim, Blocks: 1, BlockLen: dim}
 	draw := func(class int) (x []uint8) {
 		for i := range dim {
 			x = append(x, uint8(rng.IntN(100)))

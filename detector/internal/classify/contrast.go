@@ -18,14 +18,23 @@ import (
 //
 // So a road sign seen once is known by its symbol, and not by the trees behind it.
 
+// grid is the part of a [candidate.Layout] that tells of the common features. It is a wire type.
+type grid struct {
+	Len      int `json:"len"`
+	Blocks   int `json:"blocks"`
+	BlockLen int `json:"block_len"`
+}
+
+func gridOf(l candidate.Layout) grid { return grid{l.Common, l.Blocks, l.BlockLen} }
+
 // contrast sums, for each block, the squared offsets of siblings' means from their centre.
 type contrast struct {
-	layout  candidate.Layout
+	layout  grid
 	squares []float64
 	freedom float64 // degrees
 }
 
-func newContrast(layout candidate.Layout) contrast {
+func newContrast(layout grid) contrast {
 	return contrast{layout: layout, squares: make([]float64, layout.Blocks)}
 }
 
@@ -36,7 +45,7 @@ func (s *contrast) add(siblings []classifier.ClassMean, ridge float32) {
 	if n < 2 {
 		return
 	}
-	centre := make([]float32, s.layout.Common)
+	centre := make([]float32, s.layout.Len)
 	for _, c := range siblings {
 		kernel.Axpy(centre, float32(1/n), c.Mean)
 	}
@@ -73,9 +82,9 @@ func (s *contrast) borrow(other contrast, scale float64) {
 // between returns B. With no siblings to go by, it is the same for all features.
 func (s *contrast) between(ridge float32) []float32 {
 	if s.freedom == 0 {
-		return slices.Repeat([]float32{tuning.uninformedBetween * ridge}, s.layout.Common)
+		return slices.Repeat([]float32{tuning.uninformedBetween * ridge}, s.layout.Len)
 	}
-	b := slices.Repeat([]float32{tuning.leastBetween * ridge}, s.layout.Common)
+	b := slices.Repeat([]float32{tuning.leastBetween * ridge}, s.layout.Len)
 	for i := range s.layout.Blocks * s.layout.BlockLen {
 		b[i] += float32(max(s.squares[i/s.layout.BlockLen], 0) / s.freedom)
 	}

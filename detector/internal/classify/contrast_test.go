@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/hierdet/hdet/detector/internal/candidate"
 	"github.com/hierdet/hdet/detector/internal/classifier"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/linear"
@@ -53,9 +52,9 @@ func TestTrueOffsetIsThePosteriorMean(t *testing.T) {
 
 func TestContrastFindsTheBlockInWhichSiblingsDiffer(t *testing.T) {
 	const ridge, telling = 0.001, 4
-	layout := candidate.Layout{Common: 320, Blocks: 9, BlockLen: 32}
+	layout := grid{Len: 320, Blocks: 9, BlockLen: 32}
 	channels := layout.BlockLen
-	siblings := []classifier.ClassMean{{Mean: make([]float32, layout.Common), Photos: 50}, {Mean: make([]float32, layout.Common), Photos: 50}, {Mean: make([]float32, layout.Common), Photos: 1}}
+	siblings := []classifier.ClassMean{{Mean: make([]float32, layout.Len), Photos: 50}, {Mean: make([]float32, layout.Len), Photos: 50}, {Mean: make([]float32, layout.Len), Photos: 1}}
 	for c := range channels {
 		siblings[1].Mean[telling*channels+c] = 0.2
 		siblings[2].Mean[c] = 0.2 // one photo's background

@@ -90,7 +90,8 @@ func siblingRow(group *classifier.Spread, between []float32, class classifier.Cl
 // betweenSiblings returns B for a group. It follows the group's own classes, and other
 // groups' as far as those are few. If no class has a sibling, all are taken for distant ones.
 func betweenSiblings(m *classifier.Model, s *classifier.Statistics, g int) []float32 {
-	own, others, ridge := newContrast(m.Stages[0].Layout), newContrast(m.Stages[0].Layout), s.Groups[g].Ridge
+	layout := gridOf(m.Stages[0].Layout)
+	own, others, ridge := newContrast(layout), newContrast(layout), s.Groups[g].Ridge
 	var all []classifier.ClassMean
 	for k, group := range m.Groups {
 		first := len(all)

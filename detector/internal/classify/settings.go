@@ -14,6 +14,8 @@ type settings struct {
 	guessedWeight float32
 	// trialObjects are enough to calibrate on; each further fold costs another fit.
 	trialObjects int
+	// The groups' fits are worth handing to a cluster from queuedPositives on.
+	queuedPositives int
 
 	// The box regression takes at most regressionSamples, which it solves for in cubic time,
 	// under a penalty of regressionRidge in squared feature units.
@@ -45,7 +47,7 @@ type settings struct {
 
 var tuning = settings{
 	variance: 1.2, viewShare: 0.4,
-	fewNegatives: 12000, positiveWeight: 2, rareBoxes: 50, guessedWeight: 0.4, trialObjects: 600,
+	fewNegatives: 12000, positiveWeight: 2, rareBoxes: 50, guessedWeight: 0.4, trialObjects: 600, queuedPositives: 4000,
 	regressionSamples: 1201, regressionRidge: 30,
 	alignedShift: 0.1, alignedStretch: 0.2, scatterSamples: 2000, scatterRank: 192, ridgeShare: 0.5, leastVariance: 1e-3,
 	wellKnownPhotos: 3, singlePhotos: 12, steadyPhotos: 8, allowance: 0.7,

@@ -3,7 +3,6 @@ package classify
 import (
 	"math/rand/v2"
 
-	"github.com/hierdet/hdet/detector/internal/candidate"
 	"github.com/hierdet/hdet/detector/internal/classifier"
 	"github.com/hierdet/hdet/detector/internal/job"
 	"github.com/hierdet/hdet/detector/internal/propose"
@@ -24,7 +23,7 @@ type shared struct {
 }
 
 // share returns what the scatter's classes lend.
-func (s *scatter) share(layout candidate.Layout, rng *rand.Rand) (*shared, error) {
+func (s *scatter) share(layout grid, rng *rand.Rand) (*shared, error) {
 	sketch, err := linear.Sketch(s.residuals, tuning.scatterRank, rng)
 	siblings := newContrast(layout)
 	siblings.add(s.classMeans(), s.ridge)
@@ -32,19 +31,19 @@ func (s *scatter) share(layout candidate.Layout, rng *rand.Rand) (*shared, error
 }
 
 // shareAll returns what all classes lend, without a fold.
-func (p *Problem) shareAll(fold int, seed uint64) (*shared, error) {
-	samples, layout := make([]*propose.Sample, len(p.Samples)), p.Model.Stages[0].Layout
+func (p *Problem) shareAll(g groupProblem, fold int) (*shared, error) {
+	samples := make([]*propose.Sample, len(p.Samples))
 	for i := range samples {
 		samples[i] = &p.Samples[i]
 	}
-	return measureScatter(hierprior.Singletons(len(p.Set.Classes)), p.outside(fold, samples, true), layout.Common).share(layout, job.Random(seed, job.Sketch, 0))
+	return measureScatter(hierprior.Singletons(len(g.Boxes)), g.outside(fold, samples, true), g.Layout.Len).share(g.Layout, job.Random(g.Seed, job.Sketch, 0))
 }
 
 // shareNothing takes the centre and the covariance from the background. The classes tell only how far from it means lie.
-func shareNothing(negatives []*propose.Sample, classes []classifier.ClassMean, layout candidate.Layout, rng *rand.Rand) (*shared, error) {
+func shareNothing(negatives []*propose.Sample, classes []classifier.ClassMean, layout grid, rng *rand.Rand) (*shared, error) {
 	background := measureScatter([]int{0}, wire.Each(stats.AtMost(negatives, tuning.scatterSamples), func(s *propose.Sample) *propose.Sample {
 		return &propose.Sample{Features: s.Features}
-	}), layout.Common)
+	}), layout.Len)
 	s, err := background.share(layout, rng)
 	apart, known := newContrast(layout), wellKnown(classes)
 	apart.addAbout(background.centre, known, background.ridge, float64(len(known)))

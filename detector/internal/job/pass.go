@@ -53,7 +53,7 @@ func Seeing[R any](visit Visitor[R]) Visitor[R] {
 // NewPass returns a pass, and lets tasks name it. Packages call it while they are initialised.
 func NewPass[I, R any](name string, start Start[I, R]) Pass[I, R] {
 	p := Pass[I, R]{name, start}
-	task.Register(p.taskKind(), p.openTasks)
+	task.Register(taskKind(name), p.openTasks)
 	return p
 }
 

@@ -19,7 +19,32 @@ type taskInput[I any] struct {
 	Input I        `json:"input"`
 }
 
-func (p Pass[I, R]) taskKind() string { return "train-" + p.name }
+func taskKind(name string) string { return "train-" + name }
+
+// openedInput is that of some tasks, as it was when they read it.
+type openedInput[I any] struct {
+	value I
+	file  os.FileInfo
+}
+
+func openInput[I any](path string) (in openedInput[I], err error) {
+	if in.file, err = os.Stat(path); err != nil {
+		return in, err
+	}
+	var found bool
+	if in.value, found, err = Load[I](path); !found {
+		return in, errors.Join(err, fmt.Errorf("cannot read the tasks' input %s", path))
+	}
+	return in, nil
+}
+
+// save writes a task's output. A job can outlive a run that was killed, and must not write into the next one.
+func (in openedInput[I]) save(t task.Task, write func() error) error {
+	if now, err := os.Stat(t.Input); err != nil || !now.ModTime().Equal(in.file.ModTime()) {
+		return fmt.Errorf("%s is gone or has changed: training has moved on", t.Input)
+	}
+	return write()
+}
 
 // delegate hands the unfinished shares of a pass to a runner.
 func (p Pass[I, R]) delegate(ctx context.Context, r *Run, runner task.Runner, step Step, lists [][]int, set *photos.Set, input I) error {
@@ -31,7 +56,7 @@ func (p Pass[I, R]) delegate(ctx context.Context, r *Run, runner task.Runner, st
 		if err != nil {
 			return err
 		}
-		next := task.Task{Kind: p.taskKind(), Args: args, Input: path, Output: step.path(i)}
+		next := task.Task{Kind: taskKind(p.name), Args: args, Input: path, Output: step.path(i)}
 		if next.Done() {
 			r.Advance(len(list))
 			continue
@@ -53,16 +78,12 @@ func (p Pass[I, R]) delegate(ctx context.Context, r *Run, runner task.Runner, st
 
 // openTasks reads the input of one step's tasks.
 func (p Pass[I, R]) openTasks(path string) (task.Func, error) {
-	opened, err := os.Stat(path)
+	shared, err := openInput[taskInput[I]](path)
 	if err != nil {
 		return nil, err
 	}
-	shared, found, err := Load[taskInput[I]](path)
-	if !found {
-		return nil, errors.Join(err, fmt.Errorf("cannot read the tasks' input %s", path))
-	}
-	set := shared.Set.Set()
-	visitor := p.start(set, shared.Input)()
+	set := shared.value.Set.Set()
+	visitor := p.start(set, shared.value.Input)()
 	return func(ctx context.Context, t task.Task) error {
 		var list []int
 		if err := json.Unmarshal(t.Args, &list); err != nil {
@@ -75,10 +96,6 @@ func (p Pass[I, R]) openTasks(path string) (task.Func, error) {
 		if err != nil {
 			return err
 		}
-		// A job can outlive a run that was killed, and must not write into the next one.
-		if now, err := os.Stat(path); err != nil || !now.ModTime().Equal(opened.ModTime()) {
-			return fmt.Errorf("%s is gone or has changed: training has moved on", path)
-		}
-		return Save(t.Output, results)
+		return shared.save(t, func() error { return Save(t.Output, results) })
 	}, nil
 }
