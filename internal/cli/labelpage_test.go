@@ -209,8 +209,8 @@ func TestLabelInABrowserOnAFullDisk(t *testing.T) {
 	for _, x := range []float64{40, 70} {
 		drag(imaging.Box{X: x, Y: 10, W: 20, H: 20})
 		b.name("")
-		b.shows("#alerts", "no space left on device") // which moves the photo down, so the next drag waits for it
 	}
+	b.shows("#alerts", "no space left on device")
 	b.shows("#alerts", "2 steps waiting")
 	b.counts(".box:not(.proposal)", 3)
 	toy.Check(os.Remove(filler))

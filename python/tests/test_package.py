@@ -1,7 +1,10 @@
+import re
+import shutil
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import hdet
 import numpy as np
@@ -78,6 +81,15 @@ def test_train_add_evaluate_and_features(rings, tmp_path):
     assert {"name": "ring", "boxes": 8}.items() <= scores["classes"][0].items()
     rows = hdet.features([data / "2.png", image, data / "3.png"], features="hog")
     assert np.array_equal(rows[0], rows[1]) and not np.array_equal(rows[0], rows[2])
+
+
+def test_the_manuals_example(rings, tmp_path):
+    (example,) = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs" / "service.md").read_text(), re.DOTALL)
+    shutil.copytree(rings[0], tmp_path / "photos")
+    for n, name in enumerate(["desk", "photo", "a", "b"]):
+        scene(n)[0].save(tmp_path / f"{name}.jpg")
+    printed = subprocess.check_output([sys.executable, "-c", example + "print(len(rows))"], cwd=tmp_path, text=True).splitlines()
+    assert float(printed[0]) > 0.5 and "ring" in " ".join(printed) and printed[-1] == "2"
 
 
 @pytest.mark.parametrize("work", ["d = hdet.Detector()", "hdet.train(data, 'run', turn='always', parts=8)"])
