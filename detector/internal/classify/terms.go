@@ -38,7 +38,11 @@ func (p *Problem) variances() []float64 {
 	variances[globalTerm] = tuning.variance * p.globalShare()
 	rest := tuning.variance * (1 - p.Prior.Global)
 	for c, g := range p.Prior.Groups {
-		variances[n.group(g)], variances[n.class(c)] = rest*p.Prior.Shared[g], rest*(1-p.Prior.Shared[g])
+		shared := p.Prior.Shared[g]
+		if p.Model.Stages[0].Layout.Separate {
+			shared = min(tuning.separateSharing*shared, tuning.mostShared)
+		}
+		variances[n.group(g)], variances[n.class(c)] = rest*shared, rest*(1-shared)
 	}
 	for g, group := range p.Model.Groups {
 		var views []int
