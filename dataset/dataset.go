@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/inside"
+	"github.com/hierdet/hdet/internal/reduced"
 )
 
 // Dataset is a list of pictures and the objects in them.
@@ -136,6 +138,15 @@ func (it *Item) Load() (*imaging.Image, error) {
 		return imaging.LoadStored(it.Path)
 	}
 	return imaging.Load(it.Path)
+}
+
+// LoadReduced is for hdet's own packages. It returns a large photo at no fewer than so many pixels, and the whole one's
+// bounds, or nil if only [Item.Load] will do.
+func (it *Item) LoadReduced(_ inside.Pass, pixels float64) (_ *imaging.Image, whole imaging.Box) {
+	if it.err != nil || it.Stored {
+		return nil, whole
+	}
+	return reduced.Quickly(it.Path, pixels)
 }
 
 // Counts returns the number of boxes of each class, not counting ignored ones.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hierdet/hdet/detector/internal/network"
 	"github.com/hierdet/hdet/internal/backbone"
+	"github.com/hierdet/hdet/internal/inside"
 )
 
 // Features names what the model looks at: "hog", a published network such as "dinov2", or
@@ -19,6 +20,14 @@ func (m *Model) Features() string {
 		return p.Name
 	}
 	return "hog"
+}
+
+// EnoughPixels is for hdet's own packages. It returns how many of a photo's pixels the model has a use for, or 0 for all.
+func (m *Model) EnoughPixels(inside.Pass) float64 {
+	if p, ok := m.content.Proposer.(*network.Model); ok && p.Crop.Side == 0 {
+		return backbone.EnoughPixels(p.Cells)
+	}
+	return 0
 }
 
 // WithNetwork returns the same model, taking its network's weights from another place: a folder,

@@ -7,6 +7,7 @@
 // network races DINOv2 against ONNX Runtime and PyTorch (run it as `bash .ci/network speed`),
 // start times a process up to its first photo's cells, and everyday times detection on the network.
 // fast-everyday and fast-hog measure what --fast trades on the two built-in models.
+// decode sets decoding beside detection on the network.
 //
 // It needs Linux; Debian's g++, libdlib-dev, liblapack-dev, libblas-dev, libopencv-contrib-dev and time; and under $HDET_DATA the sets
 // VOC2007, dpm-models, gtsdb and miniplaces. Models that DIR lacks are first imported or
@@ -42,7 +43,7 @@ type bench struct {
 var benchmarks = map[string]func(*bench, context.Context) error{
 	"dense": (*bench).dense, "parts": (*bench).parts, "people": (*bench).people, "classes": (*bench).classes, "size": (*bench).size,
 	"person-ap": (*bench).personAP, "kept": (*bench).kept, "network": (*bench).network, "start": (*bench).start, "everyday": (*bench).everyday,
-	"fast-everyday": (*bench).fastEveryday, "fast-hog": (*bench).fastHOG,
+	"fast-everyday": (*bench).fastEveryday, "fast-hog": (*bench).fastHOG, "decode": (*bench).decode,
 }
 
 func main() {

@@ -33,8 +33,9 @@ func (r *recipe) chooseLearner(ctx context.Context) error {
 	}
 	r.learner, r.times = networklearner.Learner{Network: net, Cells: r.Cells}, networkTimes
 	r.settings.Network, r.settings.Cells = net.SHA256(), r.Cells
+	r.shrink = read.ShrinkTo(r.data, backbone.EnoughPixels(r.Cells))
 	if crops := (networklearner.Crops{}); crops.WorthTrying(sizes) {
-		r.refiner = crops
+		r.refiner, r.shrink = crops, min(r.shrink, read.Shrink(sizes))
 	}
 	return nil
 }

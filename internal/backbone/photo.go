@@ -10,6 +10,7 @@ import (
 	"github.com/hierdet/hdet/imaging"
 	"github.com/hierdet/hdet/internal/cellcache"
 	"github.com/hierdet/hdet/internal/hub"
+	"github.com/hierdet/hdet/internal/reduced"
 	"github.com/hierdet/hdet/internal/vit"
 )
 
@@ -43,6 +44,13 @@ func GridFor(width, height, cells int) Grid {
 		}
 	}
 	return best
+}
+
+// EnoughPixels returns how many of a photo's pixels serve a grid of so many cells. It is the same
+// for all usual grids, so that training, detection and search find each other's cells in the cache.
+func EnoughPixels(cells int) float64 {
+	const usual, share = 4095, 0.87 // a phone's 12 megapixels are then divided by 4 each way
+	return share * float64(max(cells, usual)*Patch*Patch)
 }
 
 // View is what the network is shown of a photo.
@@ -92,6 +100,18 @@ func ReadPhoto(path string) (*Photo, error) {
 		return nil, err
 	}
 	return &Photo{Width: header.Width, Height: header.Height, CutShort: header.CutShort, path: path, fileSum: sum}, nil
+}
+
+// Reduced returns a large JPEG file's photo at [EnoughPixels], which is far quicker to decode. Any other is returned as it is.
+func (p *Photo) Reduced() *Photo {
+	factor := reduced.Factor(p.Width, p.Height, EnoughPixels(0))
+	if p.path == "" || factor == 1 {
+		return p
+	}
+	if m := imaging.LoadReduced(p.path, factor); m != nil {
+		return PhotoOf(m)
+	}
+	return p
 }
 
 // PhotoOf returns the photo of a picture, which must not change while that is in use.

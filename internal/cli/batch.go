@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -8,6 +9,7 @@ import (
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/detector"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/inside"
 	"github.com/hierdet/hdet/internal/parallel"
 	"github.com/hierdet/hdet/internal/pictures"
 	"github.com/hierdet/hdet/internal/task"
@@ -118,16 +120,30 @@ func (b *batch) drawing(i int) string {
 
 // scanItem scans one picture, and draws it if drawing names a file.
 func (b *batch) scanItem(ctx context.Context, scanner *detector.Scanner, it *dataset.Item, drawing string) (s scanned, err error) {
-	m, failure := it.Load()
-	if failure != nil {
-		s.Failure = failure.Error()
-	} else {
-		s = scanned{Width: m.Width, Height: m.Height, Lost: m.Lost, TrainedOn: b.recognise && b.model.TrainedOn(m, it.Path)}
-		s.Found, err = scanner.Detect(ctx, m)
-		s.Doubt = b.chosen.doubt(s.Found)
-		if s.Found = b.chosen.keep(s.Found); err == nil && drawing != "" {
-			err = pictures.NewPen(b.model).Save(drawing, m, b.chosen.drawn(s.Found))
+	var seen, whole *imaging.Image
+	var bounds imaging.Box
+	if pixels := b.model.EnoughPixels(inside.Pass{}); pixels > 0 && !b.scan.Exact {
+		seen, bounds = it.LoadReduced(inside.Pass{}, pixels)
+	}
+	if seen == nil || b.recognise || drawing != "" {
+		var failure error
+		if whole, failure = it.Load(); failure != nil {
+			return scanned{Failure: failure.Error()}, nil //nolint:nilerr // the batch goes on without it
 		}
+		seen, bounds = cmp.Or(seen, whole), whole.Bounds()
+	}
+	s = scanned{Width: int(bounds.W), Height: int(bounds.H), Lost: seen.Lost, TrainedOn: b.recognise && b.model.TrainedOn(whole, it.Path)}
+	if s.Found, err = scanner.Detect(ctx, seen); err != nil {
+		return s, err
+	}
+	if seen != whole {
+		for i, d := range s.Found {
+			s.Found[i].Box = d.Box.Scale(bounds.W/float64(seen.Width), bounds.H/float64(seen.Height)).Intersect(bounds)
+		}
+	}
+	s.Doubt = b.chosen.doubt(s.Found)
+	if s.Found = b.chosen.keep(s.Found); drawing != "" {
+		err = pictures.NewPen(b.model).Save(drawing, whole, b.chosen.drawn(s.Found))
 	}
 	return s, err
 }

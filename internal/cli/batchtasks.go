@@ -38,7 +38,7 @@ var scanning = task.NewMapping("detect", func(o scanOrder) (func(context.Context
 		return nil, err
 	}
 	o.Scan.Jobs = 1
-	b, scanner := batch{model: model, recognise: o.Recognise, chosen: o.Chosen}, model.NewScanner(o.Scan)
+	b, scanner := batch{model: model, scan: o.Scan, recognise: o.Recognise, chosen: o.Chosen}, model.NewScanner(o.Scan)
 	return func(ctx context.Context, it scanItem) (scanned, error) {
 		return b.scanItem(ctx, scanner, &dataset.Item{Path: it.Path, Stored: it.Stored}, it.Drawing)
 	}, nil

@@ -34,10 +34,9 @@ func (a *app) detectLines(cmd *cobra.Command, f *detectFlags, args []string) err
 	if err := a.numberAs(classes, f.names); err != nil {
 		return err
 	}
-	b, results := batch{model: model, chosen: chosen}, lineWriter{a.stdout, classNumbers(withClasses(classes, model.Classes()))}
-	options := f.effort.options(threshold)
-	options.NoCache, options.Jobs = true, a.jobs
-	scanner := model.NewScanner(options)
+	b, results := batch{model: model, scan: f.effort.options(threshold), chosen: chosen}, lineWriter{a.stdout, classNumbers(withClasses(classes, model.Classes()))}
+	b.scan.NoCache, b.scan.Jobs = true, a.jobs
+	scanner := model.NewScanner(b.scan)
 	return eachLine(ctx, cmd.InOrStdin(), func(path string) (err error) {
 		// A caller that waits for each answer would hang if an empty line had none.
 		item, s := dataset.Item{Path: path}, scanned{Failure: "the line is empty"}

@@ -52,6 +52,7 @@ func Cells(ctx context.Context, s *backbone.Scanner, p *backbone.Photo, budget i
 			budget = min(budget, cells)
 		}
 	}
+	p = p.Reduced()
 	return s.Cells(ctx, p, backbone.View{Grid: backbone.GridFor(p.Width, p.Height, budget)})
 }
 

@@ -7,8 +7,8 @@ import (
 	"net/http"
 
 	"github.com/hierdet/hdet/imaging"
-	"github.com/hierdet/hdet/internal/inside/teaching"
 	"github.com/hierdet/hdet/internal/labels"
+	"github.com/hierdet/hdet/internal/reduced"
 	"github.com/hierdet/hdet/internal/server"
 )
 
@@ -50,7 +50,7 @@ func (s *Session) cut(r *http.Request) (*imaging.Image, error) {
 	}
 	side := max(min(float64(number(r, "side")), longest, math.Ceil(max(part[2], part[3]))), 1)
 	scale := side / max(part[2], part[3])
-	m, _, err := teaching.Load(e.file.Path, scale*scale*whole.Area())
+	m, _, err := reduced.Load(e.file.Path, scale*scale*whole.Area())
 	if err != nil {
 		return nil, server.Errorf(http.StatusUnprocessableEntity, "%w", err)
 	} else if part.Plain() == whole && max(m.Width, m.Height) == int(side) {

@@ -16,6 +16,7 @@ import (
 	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/detector/internal/wire"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/reduced"
 )
 
 // Options say what to read.
@@ -145,4 +146,19 @@ func Shrink(sizes []float64) int {
 		shrink *= 2
 	}
 	return shrink
+}
+
+// ShrinkTo returns the largest power of two by which the photos can be reduced while nearly all keep so many pixels.
+func ShrinkTo(data *dataset.Dataset, pixels float64) int {
+	var factors []float64
+	for _, it := range data.Items {
+		if it.Width > 0 && !it.Unlabelled {
+			factors = append(factors, float64(reduced.Factor(it.Width, it.Height, pixels)))
+		}
+	}
+	if len(factors) == 0 {
+		return 1
+	}
+	slices.Sort(factors)
+	return int(factors[int(tuning.smallQuantile*float64(len(factors)))])
 }

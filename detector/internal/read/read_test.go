@@ -2,6 +2,7 @@ package read
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,3 +39,13 @@ func TestLargeBoxesShrinkThePhotos(t *testing.T) {
 }
 
 func TestWireTypes(t *testing.T) { wiretest.Expect[decoded](t, "training-read") }
+
+func TestPhotosShrinkOnlyAsFarAsNearlyAllAllow(t *testing.T) {
+	phone, small := dataset.Item{Width: 4032, Height: 3024}, dataset.Item{Width: 1280, Height: 720}
+	for _, c := range []struct{ phones, smalls, want int }{{0, 0, 1}, {10, 0, 4}, {10, 1, 1}, {200, 1, 4}} {
+		data := &dataset.Dataset{Items: append(slices.Repeat([]dataset.Item{phone}, c.phones), slices.Repeat([]dataset.Item{small}, c.smalls)...)}
+		if got := ShrinkTo(data, 700_000); got != c.want {
+			t.Errorf("%+v: got %d", c, got)
+		}
+	}
+}

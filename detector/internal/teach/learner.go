@@ -24,6 +24,7 @@ import (
 	"github.com/hierdet/hdet/internal/cellcache"
 	"github.com/hierdet/hdet/internal/inside/teaching"
 	"github.com/hierdet/hdet/internal/modelfile"
+	"github.com/hierdet/hdet/internal/reduced"
 )
 
 type learner struct {
@@ -133,7 +134,7 @@ func (l *learner) Prepare(ctx context.Context, f teaching.File) error {
 
 // load leaves several times the pixels that the network sees.
 func (l *learner) load(f teaching.File) (_ *imaging.Image, whole imaging.Box, _ error) {
-	return teaching.Load(f.Path, float64(8*l.network.Cells*backbone.Patch*backbone.Patch))
+	return reduced.Load(f.Path, float64(8*l.network.Cells*backbone.Patch*backbone.Patch))
 }
 
 // describe opens a photo for the template of one box.

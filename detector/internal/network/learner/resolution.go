@@ -39,6 +39,9 @@ func (n Learner) estimate(run *job.Run, set *photos.Set, cells int) string {
 	tiles := 0
 	for _, p := range sample {
 		file, err := backbone.ReadPhoto(p.Path)
+		if err == nil && set.Shrink > 1 {
+			file = file.Reduced()
+		}
 		views := network.Tiles(int(p.Bounds.W), int(p.Bounds.H), cells)
 		for _, view := range views {
 			if all += n.Network.Cost(view.Grid); err != nil || !scanner.Cached(file, view) {
