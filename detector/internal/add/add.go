@@ -140,12 +140,10 @@ func (a *adder) learn(ctx context.Context, class *class) error {
 	}
 	a.Fingerprints = append(a.Fingerprints, class.fingerprints...)
 	m, c := a.Classifier, a.Class(class.name)
-	var lent []float32
+	var at placed
 	if c < 0 {
-		c = len(a.Classes)
-		placed := a.place(class)
-		a.enrol(class, placed.sibling)
-		lent = placed.lent
+		c, at = len(a.Classes), a.place(class)
+		a.enrol(class, at.sibling)
 	}
 	g := a.viewsOf(c)
 	a.Classes[c].Boxes, a.Classes[c].Hidden = a.Classes[c].Boxes+class.boxes, false
@@ -155,7 +153,7 @@ func (a *adder) learn(ctx context.Context, class *class) error {
 			return err
 		}
 	}
-	return a.addViews(ctx, class, Place{Class: c, Group: g, Mirrored: a.allMirrored(g), Lent: lent})
+	return a.addViews(ctx, class, Place{Class: c, Group: g, Mirrored: a.allMirrored(g), Lent: at.lent}, at.chances)
 }
 
 func (a *adder) allMirrored(group int) bool {

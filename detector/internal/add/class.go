@@ -185,11 +185,16 @@ func (c *class) meanFeatures(views candidate.Views, group int, mirrored bool) []
 
 // lender returns the view of a group that scores the examples best, each from the given side.
 func (c *class) lender(views candidate.Views, group int, sides []int) int {
+	return bestView(views, group, c.viewSums(views, sides))
+}
+
+// viewSums returns the sum of each view's log-odds for the examples, each from the given side.
+func (c *class) viewSums(views candidate.Views, sides []int) []float64 {
 	sums := make([]float64, len(views))
 	for i, e := range c.examples {
 		for v := range sums {
 			sums[v] += e.logOdds[[]int{v, views.Reflection(v)}[sides[i]]]
 		}
 	}
-	return bestView(views, group, sums)
+	return sums
 }

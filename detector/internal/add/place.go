@@ -18,12 +18,15 @@ const alone = -1
 type placed struct {
 	sibling int
 	lent    []float32
+	// chances holds, for each group of views, the chance that the class is one of its own. It is nil if there is no doubt.
+	chances []float64
 }
 
 // place follows the user's tree, or else the prior's evidence.
 func (a *adder) place(class *class) placed {
 	at, groups := tree.Place(a.Summaries, a.Tree, class.summary, !a.separate()), a.Tree.Groups()
 	sibling, named := a.namedSibling(class.name)
+	var chances []float64
 	switch {
 	case named || !a.options.Infer:
 		clear(at.Chances)
@@ -33,14 +36,14 @@ func (a *adder) place(class *class) placed {
 			at.Chances[a.Tree[sibling]] = 1
 		}
 	case !a.separate():
-		sibling = a.likeliestViews(class, at, groups)
+		sibling, chances = a.likeliestViews(class, at, groups)
 	case floats.MaxIdx(at.Chances) < len(groups):
 		sibling = groups[floats.MaxIdx(at.Chances)][0]
 	}
 	if a.Prior == stored.NoPrior {
 		return placed{sibling: sibling}
 	}
-	return placed{sibling, at.Lent()}
+	return placed{sibling, at.Lent(), chances}
 }
 
 // namedSibling returns the first class of the model that the user's tree puts beside a new one.
@@ -60,18 +63,23 @@ func (a *adder) namedSibling(class string) (sibling int, named bool) {
 }
 
 // likeliestViews weighs the evidence for each group with how readily its views take the boxes
-// for their own, allowing for how common the group is. It returns a class of the best.
-func (a *adder) likeliestViews(class *class, at tree.Placement, groups [][]int) int {
+// for their own, allowing for how common the group is. It returns a class of the best, and the chances of all.
+func (a *adder) likeliestViews(class *class, at tree.Placement, groups [][]int) (best int, chances []float64) {
 	boxes := make([]float64, len(groups))
 	for c, g := range a.Tree {
 		boxes[g] += float64(max(a.Classes[c].Boxes, 1))
 	}
 	best, most, usual := alone, 0.0, stat.Mean(boxes, nil)
+	scores := make([]float64, len(groups)+1) // the last is for standing alone
 	for g, classes := range groups {
-		score := tuning.evidenceWeight*at.Evidence[g] + math.Log(float64(len(classes))) + class.byGroup[a.viewsOf(classes[0])] - math.Log(boxes[g]/usual)/2 - tuning.strangerLogOdds
-		if score > most {
-			best, most = classes[0], score
+		scores[g] = tuning.evidenceWeight*at.Evidence[g] + math.Log(float64(len(classes))) + class.byGroup[a.viewsOf(classes[0])] - math.Log(boxes[g]/usual)/2 - tuning.strangerLogOdds
+		if scores[g] > most {
+			best, most = classes[0], scores[g]
 		}
 	}
-	return best
+	chances = make([]float64, len(a.Classifier.Groups))
+	for g, classes := range groups {
+		chances[a.viewsOf(classes[0])] += math.Exp(scores[g] - floats.LogSumExp(scores))
+	}
+	return best, chances
 }

@@ -7,20 +7,22 @@ import (
 	"github.com/hierdet/hdet/detector/internal/calibrate"
 	"github.com/hierdet/hdet/detector/internal/candidate"
 	"github.com/hierdet/hdet/detector/internal/classifier"
+	"github.com/hierdet/hdet/detector/internal/wire"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/linear"
 )
 
 // addViews has the proposer find a class. The weights of any new view blend the class's own
-// with those of the view of its group that scores the boxes best.
-func (a *adder) addViews(ctx context.Context, c *class, p Place) error {
-	m, lender, share := a.Classifier, candidate.NoView, 1.0
+// with those of the view of its group that scores the boxes best. If the group is in doubt,
+// they are the mean of such blends, by the groups' chances.
+func (a *adder) addViews(ctx context.Context, c *class, p Place, chances []float64) error {
+	m, lender := a.Classifier, candidate.NoView
+	var facing []int // the side of each example that the new weights are to see
 	p.Found = p.Group < len(c.byGroup) && c.byGroup[p.Group] > tuning.foundLogOdds
 	p.Lender = func(sides []int) int {
-		if lender = c.lender(m.Views, p.Group, sides); lender != candidate.NoView {
-			// A group that takes the boxes for strangers has little to lend.
-			n, worth := c.photos, tuning.lenderPhotos/(1+math.Exp(tuning.strangerLogOdds+1-c.byGroup[p.Group]))
-			share = n / (n + worth)
+		lender, facing = c.lender(m.Views, p.Group, sides), sides
+		if p.Mirrored && lender != candidate.NoView && m.Views[lender].Reflected {
+			facing = wire.Each(sides, func(side int) int { return 1 - side })
 		}
 		return lender
 	}
@@ -28,8 +30,48 @@ func (a *adder) addViews(ctx context.Context, c *class, p Place) error {
 	if err != nil {
 		return err
 	}
-	a.weighViews(own, share, lender)
+	lent := 0.0
+	if lender != candidate.NoView {
+		lent = c.borrowed(p.Group)
+		if chances != nil {
+			lent *= chances[p.Group]
+		}
+	}
+	if own.Weights.Bias != nil && facing != nil {
+		own.Weights = c.withOtherGroups(m, own.Weights, p.Group, facing, chances, 1-lent)
+	}
+	a.weighViews(own, 1-lent, lender)
 	return nil
+}
+
+// borrowed returns the share of its weights that a class would take from a group. One that takes the boxes for strangers has little to lend.
+func (c *class) borrowed(group int) float64 {
+	worth := tuning.lenderPhotos / (1 + math.Exp(tuning.strangerLogOdds+1-c.byGroup[group]))
+	return worth / (c.photos + worth)
+}
+
+// withOtherGroups mixes a class's own log-odds, which have a given share of the whole, with the first
+// stage's of the groups that it did not join. Their parts are of no use, since they have other anchors.
+func (c *class) withOtherGroups(m *classifier.Model, own linear.Map, joined int, sides []int, chances []float64, share float64) linear.Map {
+	mixed, left, sums := linear.Zero(1, len(own.Weights)), 1.0, c.viewSums(m.Views, sides)
+	for v := range sums {
+		if m.Views[v].Reflected { // its weights are for the other side
+			sums[v] = math.Inf(-1)
+		}
+	}
+	for g, chance := range chances {
+		v := bestView(m.Views, g, sums)
+		if g == joined || v == candidate.NoView {
+			continue
+		}
+		w, part := m.Weights(0, v), chance*c.borrowed(g)/share
+		kernel.Axpy(mixed.Weights, float32(part*w.Slope), w.Presence.Weights[:len(own.Weights)])
+		mixed.Bias[0] += float32(part * (w.Slope*float64(w.Presence.Bias[0]) + w.Intercept))
+		left -= part
+	}
+	kernel.Axpy(mixed.Weights, float32(left), own.Weights)
+	mixed.Bias[0] += float32(left) * own.Bias[0]
+	return mixed
 }
 
 // weighViews gives weights to the proposer's new views.
