@@ -6,10 +6,8 @@ import (
 	"math"
 
 	"github.com/hierdet/hdet/dbm/compound"
-	"github.com/hierdet/hdet/hierprior"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/linear"
-	"github.com/hierdet/hdet/internal/normalgamma"
 	"github.com/hierdet/hdet/internal/tensors"
 )
 
@@ -23,10 +21,13 @@ func init() {
 					return nil, err
 				}
 				m, err := machine.Fit(ctx, l.x.List(), l.labels, flat, l.forMachine())
-				return topical{m}, err
+				if err != nil {
+					return nil, err
+				}
+				return newTopical(ctx, m, l)
 			},
 			restore: func(r *tensors.Reader, inputs, classes int) method {
-				return topical{compound.Restore(r, inputs, classes)}
+				return restoreTopical(r, inputs, classes)
 			},
 		}
 	}
@@ -85,48 +86,6 @@ func (p *pool) trainMachine(ctx context.Context) (_ *compound.Machine, err error
 	return p.machine, err
 }
 
-// topical is the HDP-DBM. It sees an item as its tables.
-type topical struct{ *compound.Model }
-
-func (m topical) see(ctx context.Context, x kernel.Matrix) (kernel.Matrix, error) {
-	tables, err := m.Tables(ctx, x.List())
-	return linear.FromList(tables, m.Topics()), err
-}
-
-func (m topical) scoreAll(classes []compound.Class, rows kernel.Matrix) kernel.Matrix {
-	const temperature = 2
-	weights := kernel.NewMatrix(len(classes), rows.Cols)
-	stranger := m.NewClass(nil).Weights
-	for c, class := range classes {
-		kernel.Axpy(weights.Row(c), 1.0/temperature, class.Weights)
-		kernel.Axpy(weights.Row(c), -1.0/temperature, stranger)
-	}
-	return linear.Product(weights, rows)
-}
-
-func (m topical) score(classes []kernel.Matrix, rows kernel.Matrix) kernel.Matrix {
-	inferred := make([]compound.Class, len(classes))
-	for c, examples := range classes {
-		inferred[c] = m.NewClass(examples.List())
-	}
-	return m.scoreAll(inferred, rows)
-}
-
-func (m topical) familiarities(rows kernel.Matrix) []normalgamma.Familiarity {
-	var scores kernel.Matrix
-	classes := append(m.Known(), m.NewClass(nil))
-	return normalgamma.Mix(rows, len(classes)-1, normalgamma.Strangers, func(dst []float32, c int, batch kernel.Matrix) {
-		if c == 0 {
-			scores = m.scoreAll(classes, batch)
-		}
-		copy(dst, scores.Row(c))
-	})
-}
-
-func (m topical) tree() hierprior.Tree { return m.Tree() }
-
-func (m topical) store(w *tensors.Writer) { m.Store(w) }
-
 // wordy is the machine without topics: the Hellinger distance between items' words.
 type wordy struct {
 	*nearest
@@ -134,8 +93,13 @@ type wordy struct {
 }
 
 func (m wordy) see(ctx context.Context, x kernel.Matrix) (kernel.Matrix, error) {
-	words, err := m.machine.Words(ctx, x.List())
-	roots := linear.FromList(words, m.machine.Len())
+	return rootWords(ctx, m.machine, x)
+}
+
+// rootWords returns the square roots of each item's expected words.
+func rootWords(ctx context.Context, machine *compound.Machine, x kernel.Matrix) (kernel.Matrix, error) {
+	words, err := machine.Words(ctx, x.List())
+	roots := linear.FromList(words, machine.Len())
 	for i, n := range roots.Data {
 		roots.Data[i] = float32(math.Sqrt(float64(n)))
 	}

@@ -22,16 +22,17 @@ func TestDeepMethodsRecogniseNewClasses(t *testing.T) {
 	known, examples, items := toy.Open(write(0, 14, 8, 0)), toy.Open(write(20, 23, 3, 0)), toy.Open(write(20, 23, 10, 1)).Items
 	options := smallMachine
 	options.Unlabelled = toy.Open(write(18, 26, 4, 2)).Items
-	for _, method := range []string{"hdp-dbm", "dbm"} {
+	// The first file has the topics alone.
+	for name, method := range map[string]string{"hdp-dbm": "hdp-dbm", "hdp-dbm-words": "hdp-dbm", "dbm": "dbm"} {
 		train := func() *Model { return toy.Must(Train(t.Context(), known, method, options)) }
-		stored := toy.Stored("oneshot-v1-"+method+".hdet", func(path string) error { return train().Save(path) })
+		stored := toy.Stored("oneshot-v1-"+name+".hdet", func(path string) error { return train().Save(path) })
 		models := []*Model{toy.Must(Load(stored))}
-		if method == "hdp-dbm" {
+		if name == "hdp-dbm-words" {
 			models = append(models, train())
 		}
 		for _, m := range models {
 			if got := accuracy(toy.Must(m.Classify(t.Context(), examples, items, Options{}))); got < 0.85 {
-				t.Errorf("%s: accuracy %.2f", method, got)
+				t.Errorf("%s: accuracy %.2f", name, got)
 			}
 		}
 		toy.ExpectDamageNoticed(t, stored, func(path string) error { _, err := Load(path); return err })

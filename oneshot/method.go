@@ -29,6 +29,17 @@ type method interface {
 	store(w *tensors.Writer)
 }
 
+// mixKnown rates rows by a function that returns a row of scores for each of so many known classes, and then for a stranger.
+func mixKnown(rows kernel.Matrix, known int, score func(batch kernel.Matrix) kernel.Matrix) []normalgamma.Familiarity {
+	var scores kernel.Matrix
+	return normalgamma.Mix(rows, known, normalgamma.Strangers, func(dst []float32, c int, batch kernel.Matrix) {
+		if c == 0 {
+			scores = score(batch)
+		}
+		copy(dst, scores.Row(c))
+	})
+}
+
 // recipe is how a method is learned, and how it is read from a file.
 type recipe struct {
 	// deep methods take pixels by default.

@@ -85,20 +85,19 @@ func (n *nearest) score(classes []kernel.Matrix, rows kernel.Matrix) kernel.Matr
 	return scores
 }
 
-func (n *nearest) familiarities(rows kernel.Matrix) []normalgamma.Familiarity {
+// scoreKnown returns a row for each known class and then for a stranger, with a score for each of rows.
+func (n *nearest) scoreKnown(rows kernel.Matrix) kernel.Matrix {
 	const unseen = 1.3 // new items lie further out than those that gave the means
-	var distances kernel.Matrix
-	known := n.means.Rows - 1
-	return normalgamma.Mix(rows, known, normalgamma.Strangers, func(dst []float32, c int, batch kernel.Matrix) {
-		if c == 0 {
-			distances = linear.SquaredDistances(n.means, batch)
-		}
-		if copy(dst, distances.Row(c)); c < known {
-			n.density(dst, n.within*unseen)
-		} else {
-			n.density(dst, n.total*unseen)
-		}
-	})
+	scores, known := linear.SquaredDistances(n.means, rows), n.means.Rows-1
+	for c := range known {
+		n.density(scores.Row(c), n.within*unseen)
+	}
+	n.density(scores.Row(known), n.total*unseen)
+	return scores
+}
+
+func (n *nearest) familiarities(rows kernel.Matrix) []normalgamma.Familiarity {
+	return mixKnown(rows, n.means.Rows-1, n.scoreKnown)
 }
 
 func (n *nearest) tree() hierprior.Tree { return nil }

@@ -30,6 +30,7 @@ var models = []subject{
 	{name: "oneshot-v1-nearest-whitened", ask: askOneShot(vectors)},
 	{name: "oneshot-v1-dbm", ask: askOneShot(glyphs)},
 	{name: "oneshot-v1-hdp-dbm", ask: askOneShot(glyphs)},
+	{name: "oneshot-v1-hdp-dbm-words", ask: askOneShot(glyphs)},
 	{name: "oneshot-v1-motion", ask: askOneShot(walks)},
 	{name: "oneshot-v2-network", ask: withWeights(askOneShot(glyphs)), write: writeNetworkOneShot},
 	{name: "topics-v1", ask: askTopics},
