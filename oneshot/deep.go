@@ -65,6 +65,10 @@ func (p *pool) forMachine() compound.Options {
 		deep.Words, deep.Epochs = cmp.Or(deep.Words, 50), cmp.Or(deep.Epochs, 30)
 		deep.Sweeps, deep.Tuning = cmp.Or(deep.Sweeps, 50), cmp.Or(deep.Tuning, -1)
 	}
+	// The network's descriptors say more than the usual number of units can keep.
+	if p.encoder.Network != nil && len(deep.Hidden) == 0 {
+		deep.Hidden = []int{1200}
+	}
 	deep.Seed, deep.Jobs, deep.Progress = o.Seed, o.Jobs, o.Progress
 	return deep
 }

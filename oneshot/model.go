@@ -26,7 +26,7 @@ type Options struct {
 	// PerClass, if positive, is the most training items to read of each class.
 	PerClass int
 	// Deep holds the settings of the methods with a Boltzmann machine, but for its seed, jobs and progress.
-	// Clips get a smaller machine and less training by default.
+	// Clips get a smaller machine and less training by default, and a network's descriptors a larger machine.
 	// Unlabelled items join that machine's training.
 	Deep       compound.Options
 	Unlabelled []dataset.Example

@@ -27,7 +27,7 @@ var charactersModel = flag.String("characters", "", "keep the model of character
 var coarseLabels = flag.String("coarse", "", "a table of CIFAR-100's classes, if the set lacks their coarse labels: id, name, coarse id, coarse name")
 
 var (
-	perClass      = flag.Int("per-class", 200, "the training pictures of each class in deep-network and coarse-network")
+	perClass      = flag.Int("per-class", 100, "the training pictures of each class in deep-network and coarse-network")
 	testsPerClass = flag.Int("tests-per-class", 100, "the test pictures of each class in deep-network")
 )
 
