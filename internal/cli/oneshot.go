@@ -45,7 +45,7 @@ func (f *learningFlags) register(flags *pflag.FlagSet, prefer string) {
 	flags.IntVar(&f.options.PerClass, "per-class", 0, "read at most `N` training items of each class (default all)")
 	deep := &f.options.Deep
 	flags.StringArrayVar(&f.unlabelled, "unlabelled-items", nil, "let the items in `PATH` join a Boltzmann machine's training")
-	flags.IntSliceVar(&deep.Hidden, "hidden", nil, "the `SIZES` of a machine's binary layers (default 500, for clips 200)")
+	flags.IntSliceVar(&deep.Hidden, "hidden", nil, "the `SIZES` of a machine's binary layers (default 500, for clips 200, for dinov2 1200)")
 	flags.IntVar(&deep.Features, "features", 0, "the `K` features of its top layer (default as many as the layer below has units)")
 	flags.IntVar(&deep.Words, "words", 0, "the `M` words that an item draws from them (default 100, for clips 50)")
 	flags.IntVar(&deep.Epochs, "epochs", 0, "train each layer for `N` epochs, and the machine for a quarter of that (default by the data)")

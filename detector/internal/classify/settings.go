@@ -4,9 +4,6 @@ type settings struct {
 	// variance is that of a class's presence weights, all terms together: about 1, the scale for which a
 	// layout's cost is given. Where there are several views, each has viewShare of its owner's.
 	variance, viewShare float64
-	// Where classes are proposed separately, a group's share of it is separateSharing times that in the
-	// descriptors, up to mostShared. Those leave out size, shape and surroundings, in which siblings are more alike.
-	separateSharing, mostShared float64
 	// fewNegatives is the number of a group's negatives from which the cost of an error
 	// falls, as the best cost does for objects that no template separates well.
 	fewNegatives float64
@@ -49,7 +46,7 @@ type settings struct {
 }
 
 var tuning = settings{
-	variance: 1.2, viewShare: 0.4, separateSharing: 2, mostShared: 0.9,
+	variance: 1.2, viewShare: 0.4,
 	fewNegatives: 12000, positiveWeight: 2, rareBoxes: 50, guessedWeight: 0.4, trialObjects: 600, queuedPositives: 4000,
 	regressionSamples: 1201, regressionRidge: 30,
 	alignedShift: 0.1, alignedStretch: 0.2, scatterSamples: 2000, scatterRank: 192, ridgeShare: 0.5, leastVariance: 1e-3,

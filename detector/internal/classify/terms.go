@@ -38,10 +38,7 @@ func (p *Problem) variances() []float64 {
 	variances[globalTerm] = tuning.variance * p.globalShare()
 	rest := tuning.variance * (1 - p.Prior.Global)
 	for c, g := range p.Prior.Groups {
-		shared := p.Prior.Shared[g]
-		if p.Model.Stages[0].Layout.Separate {
-			shared = min(tuning.separateSharing*shared, tuning.mostShared)
-		}
+		shared := p.Prior.WeightShare(g, p.Model.Stages[0].Layout.Separate)
 		variances[n.group(g)], variances[n.class(c)] = rest*shared, rest*(1-shared)
 	}
 	for g, group := range p.Model.Groups {

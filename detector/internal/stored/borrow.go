@@ -21,7 +21,7 @@ func (d *Detector) Borrowings() (all []borrowing.Class) {
 		if class.Hidden {
 			continue
 		}
-		b := prior.Borrowing(c, d.Summaries[c].Count)
+		b := prior.Borrowing(c, d.Summaries[c].Count, d.Classifier.Stages[0].Layout.Separate)
 		own := borrowing.Class{Name: class.Name, FromAll: b.FromAll, FromGroup: b.FromGroup, Lenders: []borrowing.Lender{}}
 		own.Share = (b.FromAll + b.FromGroup) / (b.FromAll + b.FromGroup + float64(max(class.Boxes, 1)))
 		for i, sibling := range b.Lenders {

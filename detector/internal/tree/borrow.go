@@ -21,6 +21,15 @@ func (p *Prior) predict(siblings []int, rho float64) (weights []float64, varianc
 	return weights, 1 - rho + rho/precision
 }
 
+// WeightShare returns a group's share of the variance of its classes' weights. Where classes are proposed separately, it
+// is more than that of the descriptors. Those leave out size, shape and surroundings, in which siblings are more alike.
+func (p *Prior) WeightShare(group int, separate bool) float64 {
+	if separate {
+		return min(tuning.separateSharing*p.Shared[group], tuning.mostWeightShare)
+	}
+	return p.Shared[group]
+}
+
 // Borrowing tells what the prior adds to the precision of a class's weights, as the number of
 // boxes that would add as much.
 type Borrowing struct {
@@ -31,11 +40,11 @@ type Borrowing struct {
 }
 
 // Borrowing returns that of a class whose summary counts so many boxes.
-func (p *Prior) Borrowing(class, boxes int) Borrowing {
+func (p *Prior) Borrowing(class, boxes int, separate bool) Borrowing {
 	g, reliability := p.Groups[class], p.Reliability[class]
 	noise := float64(boxes) * (1 - reliability) / reliability // that of one box
 	b := Borrowing{FromAll: noise * p.Global, Lenders: slices.DeleteFunc(p.Groups.Groups()[g], func(c int) bool { return c == class })}
-	weights, variance := p.predict(b.Lenders, p.Shared[g])
+	weights, variance := p.predict(b.Lenders, p.WeightShare(g, separate))
 	if b.FromGroup, b.Parts = noise*(1/variance-1), weights; b.FromGroup > 0 {
 		floats.Scale(1/floats.Sum(weights), b.Parts)
 	}

@@ -103,7 +103,7 @@ func TestOneBoxIsPlacedAndDrawnTowardsTheTruth(t *testing.T) {
 func TestCloserGroupsLendMore(t *testing.T) {
 	groups := append(slices.Clone(someGroups), 5)
 	p := Measure(world{0.2, append(slices.Clone(someWorld.shared), 0)}.classes(groups), groups)
-	near, far, alone := p.Borrowing(0, 8), p.Borrowing(2, 8), p.Borrowing(len(someGroups), 8)
+	near, far, alone := p.Borrowing(0, 8, false), p.Borrowing(2, 8, false), p.Borrowing(len(someGroups), 8, false)
 	if near.FromGroup < 2*far.FromGroup || far.FromGroup <= 0 || alone.FromGroup != 0 || alone.FromAll <= 0 ||
 		!slices.Equal(near.Lenders, []int{5, 10, 15, 20, 25}) || math.Abs(floats.Sum(near.Parts)-1) > 1e-9 {
 		t.Errorf("near %+v, far %+v, alone %+v", near, far, alone)

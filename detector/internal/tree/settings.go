@@ -4,6 +4,8 @@ package tree
 type span struct{ least, most, dimensions float64 }
 
 type settings struct {
+	// separateSharing and mostWeightShare are the factor and the bound of [Prior.WeightShare].
+	separateSharing, mostWeightShare float64
 	// concentration is the mean of the prior on the Chinese restaurant's.
 	concentration float64
 	// rounds of learning, each with so many sweeps of the sampler.
@@ -32,6 +34,7 @@ type settings struct {
 }
 
 var tuning = settings{
+	separateSharing: 2, mostWeightShare: 0.9,
 	concentration: 1, rounds: 4, sweeps: 15,
 	measured: span{0, 0.9, 40}, close: span{0.7, 0.9, 40}, broad: span{0.1, 0.2, 80}, sharedStep: 0.1,
 	imaginedGroups: 3, imaginedPairs: 1, usualGlobal: 0.15, leastGlobal: 0.01,
