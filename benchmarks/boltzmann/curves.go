@@ -11,6 +11,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/hierdet/hdet/dataset"
 	"github.com/hierdet/hdet/dbm"
@@ -22,6 +24,8 @@ var (
 	longest = flag.Float64("longest", 900, "the processor seconds of the longest training of curves")
 	seeds   = flag.Uint64("seeds", 3, "the seeds of each point of curves")
 	rate    = flag.Float64("rate", 0, "the first learning rate of curves, in place of the default")
+	sets    = flag.String("sets", "mnist,omniglot", "the data sets of curves")
+	chosen  = flag.String("samplers", "gibbs,cast,transitions", "the samplers of curves; cast-tuned and transitions-tuned tune a ladder of five levels")
 	quick   = flag.Bool("quick", false, "try curves out on 300 items, with a short annealing")
 )
 
@@ -81,7 +85,7 @@ func (c contender) measure(ctx context.Context, train, test *dataset.Examples, e
 // the pace of the one before allows. Each finished one is kept, so a stopped run goes on.
 func curves(ctx context.Context) error {
 	fmt.Println("| Set | Sampler | Seed | Epochs | Seconds | Log-likelihood | Acceptance | Lowest beta |\n|---|---|---|---|---|---|---|---|")
-	for _, name := range []string{"mnist", "omniglot"} {
+	for name := range strings.SplitSeq(*sets, ",") {
 		train, errTrain := dataset.OpenExamples(ctx, name, dataset.Options{Split: "train"})
 		test, errTest := dataset.OpenExamples(ctx, name, dataset.Options{Split: "test"})
 		if err := errors.Join(errTrain, errTest); err != nil {
@@ -92,6 +96,9 @@ func curves(ctx context.Context) error {
 		}
 		for seed := range *seeds {
 			for _, c := range contenders {
+				if !slices.Contains(strings.Split(*chosen, ","), c.name) {
+					continue
+				}
 				if err := c.curve(ctx, name, train, test, seed); err != nil {
 					return err
 				}
@@ -106,7 +113,7 @@ func (c contender) curve(ctx context.Context, name string, train, test *dataset.
 		return filepath.Join(*out, fmt.Sprintf("curve-%s-%d-%s-rate%g-seed%d-%gs.json", name, len(train.Items), c.name, *rate, seed, budget))
 	}
 	p, err := kept(file(0), func() (point, error) { return c.measure(ctx, train, nil, 1, seed) })
-	for _, budget := range []float64{*longest / 12, *longest / 3, *longest} {
+	for _, budget := range []float64{*longest / 36, *longest / 12, *longest} {
 		if err != nil {
 			break
 		}
