@@ -41,11 +41,14 @@ func (m topical) see(ctx context.Context, x kernel.Matrix) (kernel.Matrix, error
 		return linear.FromList(rows, m.Topics()), err
 	}
 	roots, err := rootWords(ctx, m.Machine, x)
+	if err != nil {
+		return roots, err
+	}
 	words := m.words.projection.Apply(roots)
 	for i := range rows {
 		rows[i] = slices.Concat(rows[i], words.Row(i))
 	}
-	return linear.FromList(rows, m.Topics()+words.Cols), err
+	return linear.FromList(rows, m.Topics()+words.Cols), nil
 }
 
 func (m topical) tablesOf(rows kernel.Matrix) kernel.Matrix {
