@@ -58,6 +58,8 @@ func Photos(ctx context.Context, run *job.Run, data *dataset.Dataset, o Options)
 			set.Unreadable = append(set.Unreadable, d.Failure)
 			continue
 		}
+		// A checkpoint from within this pass may be of a release that shrank the photos less.
+		d.Shrunk = wire.Box{W: float64(max(int(d.Whole.W)/o.Shrink, 1)), H: float64(max(int(d.Whole.H)/o.Shrink, 1))}
 		p.Bounds, p.Fingerprint = imaging.Box(d.Shrunk), d.Fingerprint
 		set.Photos, set.Colour, readable = append(set.Photos, p), set.Colour || d.Colour, append(readable, d)
 	}
