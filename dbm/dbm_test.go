@@ -102,6 +102,50 @@ func TestALadderIsTunedToItsAcceptance(t *testing.T) {
 	}
 }
 
+func TestTheDefaultTempersOnlyChainsThatAreStuck(t *testing.T) {
+	twoModes := func(flips float64) *dataset.Examples {
+		rng, list := rand.New(rand.NewPCG(1, 1)), make([]dataset.Example, 1000)
+		for i := range list {
+			item := make([]float32, 48)
+			for d := range item {
+				item[d] = map[bool]float32{true: 1}[(i%4 == 0) != (d%2 == 0) != (rng.Float64() < flips)]
+			}
+			list[i] = dataset.VectorExample(fmt.Sprint(i), item)
+		}
+		return dataset.NewExamples(map[string][]dataset.Example{"": list})
+	}
+	auto := Options{Hidden: []int{4}, Epochs: 100}
+	gibbs := auto
+	gibbs.Sampler.Kind = temper.Gibbs
+	if near := twoModes(0.42); !bytes.Equal(bytesOf(t, toy.Must(Train(t.Context(), near, auto))), bytesOf(t, toy.Must(Train(t.Context(), near, gibbs)))) {
+		t.Error("chains that mix did not give the machine of Gibbs sampling")
+	}
+	far := twoModes(0.02)
+	tempered, plain := toy.Must(Train(t.Context(), far, auto)), toy.Must(Train(t.Context(), far, gibbs))
+	score := func(m *Model) float64 {
+		return toy.Must(m.LogLikelihood(t.Context(), far.Items, LikelihoodOptions{})).Mean
+	}
+	if score(tempered) < -10 || len(tempered.Curves()[99].Sampler.Betas) < 2 {
+		t.Errorf("%.2f by default and %.2f by Gibbs sampling, where the source has -5.27", score(tempered), score(plain))
+	}
+	for _, c := range []struct {
+		stopped Options
+		want    *Model
+	}{{auto, tempered}, {gibbs, plain}} {
+		ctx, cancel := context.WithCancel(t.Context())
+		auto.Checkpoint, auto.Resume = filepath.Join(t.TempDir(), "state.hdet"), true
+		c.stopped.Checkpoint, c.stopped.Progress = auto.Checkpoint, func(stage string, done, total int) {
+			if stage == "training" && 3*done > 2*total {
+				cancel()
+			}
+		}
+		_, err := Train(ctx, far, c.stopped)
+		if cancel(); !errors.Is(err, context.Canceled) || !bytes.Equal(bytesOf(t, toy.Must(Train(t.Context(), far, auto))), bytesOf(t, c.want)) {
+			t.Errorf("a run of the sampler %q, stopped by %v, went on to another machine", c.stopped.Sampler.Kind, err)
+		}
+	}
+}
+
 func TestDivergenceStopsTheRun(t *testing.T) {
 	checkpoint := filepath.Join(t.TempDir(), "state.hdet")
 	_, err := Train(t.Context(), blocks(t, bit), Options{Hidden: []int{8, 4}, Pretraining: 1, Rate: 1e5, Checkpoint: checkpoint})

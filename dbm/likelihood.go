@@ -15,7 +15,7 @@ import (
 // LikelihoodOptions are the settings of [Model.LogLikelihood]. The zero value works.
 type LikelihoodOptions struct {
 	Work
-	// Runs and Steps size the annealing, by default 100 and 20,000.
+	// Runs and Steps size the annealing, by default 100 and 20,000. An RBM of up to 16 hidden units needs none.
 	Runs, Steps int
 }
 
@@ -61,7 +61,10 @@ func (m *Model) LogLikelihoods(ctx context.Context, list []dataset.Example, o Li
 	if err != nil {
 		return l, nil, err
 	}
-	l.LogZ, l.Error, err = mach.LogZ(ctx, runs, steps, dice, func(done int) { o.report("annealing", done, steps) })
+	var exact bool
+	if l.LogZ, exact = mach.ExactLogZ(); !exact {
+		l.LogZ, l.Error, err = mach.LogZ(ctx, runs, steps, dice, func(done int) { o.report("annealing", done, steps) })
+	}
 	for i, row := range rows.List() {
 		if m.margins != nil {
 			bounds[i] += m.margins.LogVolume(row)

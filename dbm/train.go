@@ -54,8 +54,9 @@ type Options struct {
 	// Rate is the first learning rate, by default 0.2 for an RBM and 0.04 for a deep machine,
 	// whose pretraining starts five times as fast, up to 0.2.
 	Rate float64
-	// Sampler drives the chains; its seed is not used. Steps is how often it advances for each
-	// batch: by default 3 for Gibbs sampling, and else 1.
+	// Sampler drives the chains; its seed is not used. With no Kind it is Gibbs sampling, which a binary
+	// RBM leaves for CAST if its chains get stuck. Steps is how often it advances for each
+	// batch: by default 1 for a tempered Kind, and else 3.
 	Sampler temper.Options
 	Steps   int
 	// Acceptance, if set, is the share of tempered moves to aim at: after each epoch, the sampler's lowest beta moves towards it.
@@ -87,7 +88,7 @@ func (o *Options) check() error {
 	return nil
 }
 
-func (o *Options) plan(deep bool, items int) machine.Plan {
+func (o *Options) plan(layers []machine.Layer, items int) machine.Plan {
 	const leastBatches = 3000
 	p := machine.Plan{
 		Batch: min(cmp.Or(o.Batch, 100), items), Rate: cmp.Or(o.Rate, 0.2), Steps: cmp.Or(o.Steps, 1),
@@ -97,7 +98,10 @@ func (o *Options) plan(deep bool, items int) machine.Plan {
 	if p.Sampler == temper.Gibbs {
 		p.Steps = cmp.Or(o.Steps, 3)
 	}
-	if deep {
+	if o.Sampler.Kind == "" && len(layers) == 2 && layers[0].Unit == machine.Binary {
+		p.Sampler = machine.Auto
+	}
+	if len(o.Hidden) > 1 {
 		p.Rate, p.Pretraining = cmp.Or(o.Rate, 0.04), max(cmp.Or(o.Pretraining, p.Epochs), 0)
 		p.PretrainingRate = min(5*p.Rate, 0.2)
 	}
@@ -201,7 +205,7 @@ func newModel(ctx context.Context, list []dataset.Example, o *Options, margins b
 var errNothingRead = errors.New("no item can be read")
 
 func (m *Model) fit(ctx context.Context, layers []machine.Layer, data machine.State, o *Options) error {
-	run, err := machine.Train(ctx, layers, data, o.plan(len(o.Hidden) > 1, data.Len()),
+	run, err := machine.Train(ctx, layers, data, o.plan(layers, data.Len()),
 		machine.Supervision{Checkpoint: o.Checkpoint, Resume: o.Resume, Jobs: o.Jobs, Progress: o.Progress})
 	if err != nil {
 		return err

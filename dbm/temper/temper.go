@@ -104,6 +104,12 @@ type Sampler[C Chains[C]] struct {
 
 // New returns a sampler that changes chains in place.
 func New[C Chains[C]](chains C, options Options) (*Sampler[C], error) {
+	return Resume(chains, options, nil)
+}
+
+// Resume is [New], but goes on from a copy of an earlier sampler's walkers, if any. They need hundreds of
+// steps to get down the ladder and up again.
+func Resume[C Chains[C]](chains C, options Options, from *Walkers[C]) (_ *Sampler[C], err error) {
 	options.Kind, options.Levels, options.Lowest = cmp.Or(options.Kind, Gibbs), cmp.Or(options.Levels, 20), cmp.Or(options.Lowest, 0.9)
 	switch {
 	case !slices.Contains(Kinds(), options.Kind):
@@ -123,7 +129,9 @@ func New[C Chains[C]](chains C, options Options) (*Sampler[C], error) {
 	}
 	s.visits = make([]float64, len(s.betas))
 	if options.Kind != Gibbs && options.Kind != Transitions {
-		s.walkers = newWalkers(s)
+		if s.walkers, err = newWalkers(s, from); err != nil {
+			return nil, err
+		}
 	}
 	return s, nil
 }

@@ -1,13 +1,24 @@
 package temper
 
 import (
+	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 )
 
-// walkers are chains of simulated tempering. Chain i stands at levels[i], and samples
-// p_beta(x) / exp(logWeights[i][level]) over both.
+// Walkers are the chains that walk the ladder under simulated, adaptive and cast. Chain i stands at
+// Levels[i], and samples p_beta(x) / exp(LogWeights[i][level]) over both.
+type Walkers[C any] struct {
+	States     C
+	Levels     []int
+	LogWeights [][]float64
+	// Lowest is the beta of the ladder that the weights are for, and Walked counts the steps.
+	Lowest float64
+	Walked int
+}
+
 type walkers[C Chains[C]] struct {
 	*Sampler[C]
 	states     C
@@ -16,13 +27,35 @@ type walkers[C Chains[C]] struct {
 	walked     int
 }
 
-func newWalkers[C Chains[C]](s *Sampler[C]) *walkers[C] {
-	w := &walkers[C]{Sampler: s, states: s.chains.Clone(), levels: make([]int, s.chains.Len())}
-	for range w.levels {
-		w.logWeights = append(w.logWeights, make([]float64, len(s.betas)))
+func newWalkers[C Chains[C]](s *Sampler[C], from *Walkers[C]) (*walkers[C], error) {
+	n := s.chains.Len()
+	if from == nil {
+		from = &Walkers[C]{States: s.chains, Levels: make([]int, n), LogWeights: slices.Repeat([][]float64{make([]float64, s.Levels)}, n)}
 	}
-	w.pilot()
-	return w
+	if from.States.Len() != n || len(from.Levels) != n || len(from.LogWeights) != n {
+		return nil, fmt.Errorf("the walkers are not those of %d chains", n)
+	}
+	w := &walkers[C]{Sampler: s, states: from.States.Clone(), levels: slices.Clone(from.Levels), walked: from.Walked}
+	for i, weights := range from.LogWeights {
+		if len(weights) != s.Levels || w.levels[i] < 0 || w.levels[i] >= s.Levels {
+			return nil, fmt.Errorf("the walkers are not those of %d levels", s.Levels)
+		}
+		w.logWeights = append(w.logWeights, slices.Clone(weights))
+	}
+	if from.Lowest != s.Lowest {
+		w.walked = 0
+		w.pilot()
+	}
+	return w, nil
+}
+
+// Walkers returns what [Resume] needs, which is valid until the next advance. It is nil for gibbs and transitions.
+func (s *Sampler[C]) Walkers() *Walkers[C] {
+	w := s.walkers
+	if w == nil {
+		return nil
+	}
+	return &Walkers[C]{States: w.states, Levels: w.levels, LogWeights: w.logWeights, Lowest: s.Lowest, Walked: w.walked}
 }
 
 // pilot sets the weights to estimates of log Z, whose slope in beta is the mean of f.

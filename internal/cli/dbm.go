@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,8 +46,8 @@ type samplerFlags struct {
 	options temper.Options
 }
 
-func (f *samplerFlags) register(flags *pflag.FlagSet) {
-	var kinds []string
+// register offers some kinds before the samplers. The first of all is the default.
+func (f *samplerFlags) register(flags *pflag.FlagSet, kinds ...string) {
 	for _, kind := range temper.Kinds() {
 		kinds = append(kinds, string(kind))
 	}
@@ -57,7 +58,7 @@ func (f *samplerFlags) register(flags *pflag.FlagSet) {
 }
 
 func (f *samplerFlags) resolve() (temper.Options, error) {
-	if f.options.Kind = temper.Kind(f.kind.value); f.options.Levels < 2 || !(f.options.Lowest > 0 && f.options.Lowest < 1) {
+	if f.options.Kind = temper.Kind(strings.TrimPrefix(f.kind.value, "auto")); f.options.Levels < 2 || !(f.options.Lowest > 0 && f.options.Lowest < 1) {
 		return f.options, usagef("--levels must be 2 or more, and --lowest between 0 and 1")
 	}
 	return f.options, nil
@@ -99,7 +100,7 @@ func (a *app) dbmTrainCommand() *cobra.Command {
 	}
 	flags, o := cmd.Flags(), &f.options
 	f.data.register(flags, "train")
-	f.sampler.register(flags)
+	f.sampler.register(flags, "auto")
 	descriptorFlag(flags, &o.Descriptor)
 	flags.IntSliceVar(&o.Hidden, "hidden", []int{500}, "the `SIZES` of the hidden layers, from the bottom")
 	flags.Var(&f.units, "units", "the kind of the input's units")
@@ -109,7 +110,7 @@ func (a *app) dbmTrainCommand() *cobra.Command {
 	flags.IntVar(&o.FineTuning, "fine-tuning", 0, "then tune a classifier on the labels for `N` epochs")
 	flags.IntVar(&o.Batch, "batch", 100, "the `N` items in a step, and persistent chains")
 	flags.Float64Var(&o.Rate, "rate", 0, "the first learning `RATE` (default by the depth)")
-	flags.IntVar(&o.Steps, "steps", 0, "advance the sampler `N` times for each batch (default 3 for gibbs, else 1)")
+	flags.IntVar(&o.Steps, "steps", 0, "advance the sampler `N` times for each batch (default 3 for auto and gibbs, else 1)")
 	flags.Float64Var(&o.Acceptance, "acceptance", 0, "after each epoch, move the lowest beta so that this `SHARE` of tempered moves is accepted")
 	flags.BoolVar(&o.Resume, "resume", false, "go on from the run folder's checkpoint")
 	flags.StringVar(&f.out, "out", "", "the `RUN` folder")
@@ -131,7 +132,7 @@ func (a *app) dbmTrain(cmd *cobra.Command, f *dbmTrainFlags) (err error) {
 	if options.Epochs < 0 || options.Batch < 1 {
 		return usagef("--epochs cannot be negative, and --batch must be 1 or more")
 	}
-	if options.Acceptance != 0 && options.Sampler.Kind == temper.Gibbs {
+	if options.Acceptance != 0 && cmp.Or(options.Sampler.Kind, temper.Gibbs) == temper.Gibbs {
 		return usagef("--acceptance needs a tempered --sampler")
 	}
 	options.Units, options.Checkpoint = strings.TrimPrefix(f.units.value, "auto"), filepath.Join(f.out, checkpointsName, stateName)

@@ -23,6 +23,7 @@ var models = []subject{
 	{name: "dbm-v1", ask: askMachine(bits)},
 	{name: "dbm-v1-tagged", ask: askMachine(glyphs), write: writeTaggedMachine},
 	{name: "dbm-checkpoint-v1-stopped", ask: resumeMachine, write: stopMachine},
+	{name: "dbm-checkpoint-v1-walkers", ask: resumeMachine, write: stopMachine},
 	{name: "index-v1", ask: askIndex(vectors)},
 	{name: "index-v1-pictures", ask: askIndex(glyphs), write: writePictureIndex},
 	{name: "index-v2-network", ask: withWeights(askNetworkIndex), write: writeNetworkIndex},

@@ -24,6 +24,28 @@ type annealer struct {
 // schedule spends most steps near 1, where the modes form.
 func schedule(t float64) float64 { return 1 - (1-t)*(1-t)*(0.7-0.3*t) - 0.3*(1-t) }
 
+// ExactLogZ sums over every state of the hidden units, if the machine is an RBM with few of them.
+func (m *Machine) ExactLogZ() (logZ float64, ok bool) {
+	const mostUnits, batch = 16, 256
+	top := &m.Layers[m.Top()]
+	if len(m.Layers) > 2 || top.Unit != Binary || top.Size > mostUnits {
+		return 0, false
+	}
+	s, logs := m.NewState(min(batch, 1<<top.Size)), make([]float64, 0, 1<<top.Size)
+	for len(logs) < 1<<top.Size {
+		for i, hidden := range s[1].List() {
+			for j := range hidden {
+				hidden[j] = float32((len(logs) + i) >> j & 1)
+			}
+		}
+		m.field(s[0], 0, s)
+		for i, field := range s[0].List() {
+			logs = append(logs, m.Layers[0].logSum(field)+float64(kernel.Dot(s[1].Row(i), top.Bias)))
+		}
+	}
+	return floats.LogSumExp(logs), true
+}
+
 // LogZ estimates the log partition function by annealed importance sampling, with its
 // standard error. Like any such estimate it is more often too low than too high.
 func (m *Machine) LogZ(ctx context.Context, runs, steps int, dice *Dice, progress func(done int)) (logZ, stderr float64, _ error) {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/hierdet/hdet/dbm/temper"
 	"github.com/hierdet/hdet/internal/tensors"
 )
 
@@ -83,14 +84,34 @@ func (r *Run) save(path string, sum uint32) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	w := tensors.NewWriter(checkpointKind, checkpointVersion, wireCheckpoint{Plan: r.Plan.wire(), Data: sum, History: NewWireHistory(r.History)})
+	header := wireCheckpoint{Plan: r.Plan.wire(), Data: sum, History: NewWireHistory(r.History)}
+	if k := r.Walkers; k != nil {
+		header.Walkers = &wireWalkers{Levels: k.Levels, LogWeights: k.LogWeights, Lowest: k.Lowest, Walked: k.Walked}
+	}
+	w := tensors.NewWriter(checkpointKind, checkpointVersion, header)
 	r.Machine.Store(w, "machine")
-	for l, x := range r.Chains {
-		if x.Rows > 0 {
-			w.Matrix(fmt.Sprint("chains.", l), x)
-		}
+	if r.Chains.store(w, "chains"); r.Walkers != nil {
+		r.Walkers.States.store(w, "walkers")
 	}
 	return w.Save(path)
+}
+
+func (s State) store(w *tensors.Writer, name string) {
+	for l, x := range s {
+		if x.Rows > 0 {
+			w.Matrix(fmt.Sprint(name, ".", l), x)
+		}
+	}
+}
+
+func (m *Machine) restoreState(file *tensors.Reader, name string) State {
+	s := make(State, len(m.Layers))
+	for l, layer := range m.Layers {
+		if name := fmt.Sprint(name, ".", l); file.Has(name) {
+			s[l] = file.Matrix(name, tensors.Any, layer.Size)
+		}
+	}
+	return s
 }
 
 func (r *Run) restore(path string, sum uint32) error {
@@ -103,6 +124,9 @@ func (r *Run) restore(path string, sum uint32) error {
 	if file.Err() != nil {
 		return file.Err()
 	}
+	if r.Plan.Sampler == Auto && was.Plan.Sampler == string(temper.Gibbs) { // the first release's default
+		r.Plan.Sampler = temper.Gibbs
+	}
 	then, now := was.Plan.list(m), r.Plan.wire().list(r.Machine)
 	for i := range then {
 		if then[i] != now[i] {
@@ -112,11 +136,9 @@ func (r *Run) restore(path string, sum uint32) error {
 	if was.Data != sum {
 		return fmt.Errorf("cannot resume from %s: %w", path, ErrOtherData)
 	}
-	r.Machine, r.History, r.Chains = m, was.History.Epochs(), make(State, len(m.Layers))
-	for l, layer := range m.Layers {
-		if name := fmt.Sprint("chains.", l); file.Has(name) {
-			r.Chains[l] = file.Matrix(name, tensors.Any, layer.Size)
-		}
+	r.Machine, r.History, r.Chains = m, was.History.Epochs(), m.restoreState(file, "chains")
+	if k := was.Walkers; k != nil {
+		r.Walkers = &temper.Walkers[State]{States: m.restoreState(file, "walkers"), Levels: k.Levels, LogWeights: k.LogWeights, Lowest: k.Lowest, Walked: k.Walked}
 	}
 	return file.Err()
 }

@@ -128,6 +128,21 @@ func TestAnnealingBracketsLogZ(t *testing.T) {
 	}
 }
 
+func TestOnlyASmallRBMHasAnExactLogZ(t *testing.T) {
+	for _, layers := range [][]Layer{binaryPath(4, 3), binaryPath(2, 10), {{Unit: Count, Size: 3, Draws: 2, Parent: 1}, {Unit: Binary, Size: 2, Parent: -1}}} {
+		m := randomMachine(layers, 2)
+		_, logs := enumerate(m)
+		if got, ok := m.ExactLogZ(); !ok || math.Abs(got-floats.LogSumExp(logs)) > 1e-3 {
+			t.Errorf("%v: %.4f, want %.4f", layers, got, floats.LogSumExp(logs))
+		}
+	}
+	for _, layers := range [][]Layer{binaryPath(4, 17), shapes["deep"]} {
+		if _, ok := New(layers).ExactLogZ(); ok {
+			t.Errorf("%v is summed", layers)
+		}
+	}
+}
+
 func TestGaussianLikelihoodIntegratesToOne(t *testing.T) {
 	const n, step = 120, 0.2
 	m := randomMachine([]Layer{{Unit: Gaussian, Size: 2, Parent: 1}, {Unit: Binary, Size: 3, Parent: -1}}, 1)

@@ -47,6 +47,8 @@ type Run struct {
 	Plan    Plan
 	Machine *Machine
 	Chains  State
+	// Walkers are the sampler's own chains, if it has any.
+	Walkers *temper.Walkers[State]
 	History []Epoch
 	// lower holds what each pretrained layer makes of the data, once it is needed.
 	lower State
@@ -174,11 +176,8 @@ func (r *Run) trainJointly(ctx context.Context, data State, number int, dice *Di
 	if r.Chains.Len() == 0 {
 		r.Chains = m.StatesNear(data, plan.Batch, dice)
 	}
-	if plan.Acceptance > 0 && plan.Sampler != temper.Gibbs && number > 0 {
-		plan.Lowest = r.History[len(r.History)-1].Sampler.LowestFor(plan.Acceptance)
-	}
 	chains := m.NewChains(r.Chains, dice)
-	sampler, err := temper.New(chains, temper.Options{Kind: plan.Sampler, Levels: plan.Levels, Lowest: plan.Lowest, LeastGain: 0.1, Seed: dice.Uint64()})
+	sampler, err := r.sampler(data, chains, number)
 	if err != nil {
 		return Epoch{}, err
 	}
@@ -206,6 +205,9 @@ func (r *Run) trainJointly(ctx context.Context, data State, number int, dice *Di
 		climber.climb(posterior, dream, float32(plan.Rate*(1-(float64(number)+passed)/float64(plan.Epochs))))
 		step++
 	})
+	if number == 0 || r.Walkers != nil || plan.Sampler == Auto { // a run that the first release began goes on without
+		r.Walkers = withStates(sampler.Walkers(), func(c *Chains) State { return c.State })
+	}
 	return Epoch{Error: epoch.Error / measured, Gap: epoch.Gap / measured, Sampler: sampler.Stats()}, err
 }
 

@@ -18,9 +18,17 @@ type wireScaler struct {
 }
 
 type wireCheckpoint struct {
-	Plan    wirePlan    `json:"plan"`
-	Data    uint32      `json:"data"` // a checksum
-	History WireHistory `json:"history"`
+	Plan    wirePlan     `json:"plan"`
+	Data    uint32       `json:"data"` // a checksum
+	History WireHistory  `json:"history"`
+	Walkers *wireWalkers `json:"walkers,omitempty"`
+}
+
+type wireWalkers struct {
+	Levels     []int       `json:"levels"`
+	LogWeights [][]float64 `json:"logWeights"`
+	Lowest     float64     `json:"lowest"`
+	Walked     int         `json:"walked"`
 }
 
 type wirePlan struct {
