@@ -24,7 +24,7 @@ var (
 	python = flag.String("python", "python3", "the Python of the peers")
 	out    = flag.String("out", "runs/benchmarks", "the folder for models and checkpoints")
 	tune   = flag.Bool("tune", false, "score tags on a fifth of the training split, in place of the test split")
-	epochs = flag.Int("epochs", 0, "train for so many epochs, in place of a benchmark's own number")
+	epochs = flag.Int("epochs", 0, "train tags for so many epochs, in place of the default")
 	sweeps = flag.Int("sweeps", 0, "sample the topics for so many sweeps, in place of the default")
 
 	benchmarks = map[string]func(context.Context) error{}
