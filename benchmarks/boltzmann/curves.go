@@ -100,15 +100,16 @@ func (t trial) measure(ctx context.Context, name string, epochs, annealing int, 
 	})
 }
 
-// at returns the point of one budget. The first seed takes its pace from the budget before, with
-// time to spare since later epochs are quicker, and the other seeds take theirs from the first.
+// at returns the point of one budget. The first seed takes its pace from the budget before, and the
+// others take theirs from the first. All have time to spare, since a machine's pace drifts.
 func (t trial) at(ctx context.Context, budget int, seed uint64) (point, error) {
+	const spare = 1.08
 	if budget < 0 {
 		return t.measure(ctx, "pace", 1, 0, 0)
 	}
-	before, spare := budget, 1.035
+	before := budget
 	if seed == 0 {
-		before, spare = budget-1, 1.09
+		before--
 	}
 	pace, err := t.at(ctx, before, 0)
 	if err != nil {
