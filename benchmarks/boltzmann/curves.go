@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -86,8 +85,8 @@ type trial struct {
 
 // measure trains for some epochs, and scores the result by an annealing of so many steps, if any.
 func (t trial) measure(ctx context.Context, name string, epochs, annealing int, seed uint64) (point, error) {
-	path := filepath.Join(*out, fmt.Sprintf("curve-%s-%d-%s-rate%g-seed%d-%s", t.set, len(t.train.Items), t.name, *rate, seed, name))
-	return kept(path+".json", func() (p point, _ error) {
+	path := filepath.Join(*out, fmt.Sprintf("curve-%s-%d-%s-rate%g-seed%d-%s.json", t.set, len(t.train.Items), t.name, *rate, seed, name))
+	return kept(path, func() (p point, _ error) {
 		m, seconds, err := timeTraining(ctx, t.train, dbm.Options{Work: dbm.Work{Seed: seed}, Epochs: epochs, Rate: *rate, Sampler: t.sampler, Acceptance: t.acceptance})
 		if err != nil {
 			return p, err
@@ -96,7 +95,7 @@ func (t trial) measure(ctx context.Context, name string, epochs, annealing int, 
 			return p, nil
 		}
 		p.Likelihood, err = m.LogLikelihood(ctx, t.test.Items, dbm.LikelihoodOptions{Steps: annealing})
-		return p, cmp.Or(err, m.Save(path+".hdet"))
+		return p, err
 	})
 }
 
