@@ -105,6 +105,17 @@ func TestAVideoGivesWhatItsFramesGiveInFlatMemory(t *testing.T) {
 	}
 }
 
+func TestTheManualsVideoIsDrawn(t *testing.T) {
+	enterTrained(t)
+	writeSceneVideo("street.mp4", 5)
+	for _, line := range commandsIn(string(toy.Must(os.ReadFile(checkout + "/docs/video.md")))) {
+		toy.Check(exec.Command("hdet", shellWords(line)...).Run())
+	}
+	if drawn, lines := countFrames("drawn/street.mp4"), bytes.Count(toy.Must(os.ReadFile("street.jsonl")), []byte("\n")); drawn != 5 || lines != 5 {
+		t.Errorf("%d frames drawn and %d lines, of 5", drawn, lines)
+	}
+}
+
 func TestCtrlCEndsAStreamAndKeepsItsVideo(t *testing.T) {
 	enterTrained(t)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

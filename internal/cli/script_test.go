@@ -38,6 +38,7 @@ func TestMain(m *testing.M) {
 //	picture FILE W H      expect a picture of W x H pixels
 //	damage FILE cut|flip  drop the second half of a file, or change its last byte
 //	shapes                write a small labelled set into shapes/
+//	trainval DIR          write 20 such scenes as a split of that name
 //	trained               shapes, and the files of a run on it (see sharedRun)
 //	found                 expect the lines of `hdet detect` to match the shapes' labels
 //	glyphs DIR A B N      write N drawings of each class from A up to B; vectors does likewise
@@ -45,6 +46,7 @@ func TestMain(m *testing.M) {
 //	manual PAGE [SKIP]    run the commands of a page of the manual, but for those that match SKIP
 //	[mounts]              holds if this user can mount a file system in a namespace
 //	[weights]             holds if DINOv2-small is on this machine; $WEIGHTS is the hub's cache
+//	[data]                holds if $HDET_DATA, which is $DATA in a script, has the part models and the clips
 //	[slow]                holds if the tests were given -slow
 //	[cluster]             holds if they were given -cluster; SLURM_CONF is then passed on
 //	[opencv]              holds in the build with OpenCV
@@ -57,6 +59,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("SLURM_CONF", os.Getenv("SLURM_CONF"))
 			env.Setenv("WEIGHTS", hub.FromEnvironment().Cache)
+			env.Setenv("DATA", os.Getenv("HDET_DATA"))
 			env.Setenv("TOYS", filepath.Join(checkout, "testdata", "toy-scene.png"))
 			env.Setenv("SCENE", filepath.Join(checkout, "internal", "backbone", "testdata", "scene.png"))
 			return nil
@@ -66,6 +69,9 @@ func TestScripts(t *testing.T) {
 			"picture": command(3, checkPicture),
 			"damage":  command(2, damage),
 			"shapes":  command(0, func(ts *testscript.TestScript, _ []string) { ts.Check(writeShapes(ts.MkAbs("shapes"))) }),
+			"trainval": command(1, func(ts *testscript.TestScript, args []string) {
+				ts.Check(writeSplit(ts.MkAbs(args[0]), "trainval", 0, 20))
+			}),
 			"trained": command(0, sharedRun(t.TempDir())),
 			"glyphs":  command(4, toySet(toy.WriteGlyphs)),
 			"vectors": command(4, toySet(toy.WriteVectors)),
@@ -78,6 +84,9 @@ func TestScripts(t *testing.T) {
 			case "weights":
 				_, err := backbone.Open(t.Context(), "dinov2", backbone.Options{NoCache: true})
 				return err == nil || os.Getenv("HDET_NEED_WEIGHTS") != "", nil
+			case "data":
+				data := os.Getenv("HDET_DATA")
+				return data != "" && exists(filepath.Join(data, "dpm-models")) && exists(filepath.Join(data, "mocap")), nil
 			case "slow":
 				return *slow, nil
 			case "mounts":
