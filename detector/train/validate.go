@@ -49,7 +49,7 @@ func trainAndTest(ctx context.Context, data *dataset.Dataset, o Options) (*Resul
 // counts the independent photos of objects that were tested.
 func crossValidate(ctx context.Context, data *dataset.Dataset, o Options, result *Result) (tested int, _ error) {
 	all := slices.DeleteFunc(slices.Clone(result.set.Photos), func(p photos.Photo) bool { return p.Turn != 0 })
-	families, err := read.Families(ctx, o.Jobs, all)
+	families, err := read.Families(ctx, o.Jobs, all, nil)
 	if err != nil {
 		return 0, err
 	}

@@ -38,11 +38,20 @@ type Copy struct {
 // Find returns a [Copy] for each file. One that cannot be decoded is compared by its bytes alone.
 // progress, unless nil, is called from any goroutine with the number of files read.
 func Find(ctx context.Context, paths []string, jobs int, progress func(done int)) ([]Copy, error) {
+	return FindKnowing(ctx, paths, nil, jobs, progress)
+}
+
+// FindKnowing is [Find] for a caller that has the thumbnails of the first files. Empty ones are read again.
+func FindKnowing(ctx context.Context, paths []string, known []Thumbnail, jobs int, progress func(done int)) ([]Copy, error) {
 	same, prints := equal(paths), make([]*fingerprint, len(paths))
 	var done atomic.Int64
 	if err := parallel.For(ctx, jobs, len(paths), func(_, i int) error {
-		if same[i] == i {
-			prints[i] = newFingerprint(paths[i])
+		switch {
+		case same[i] != i:
+		case i < len(known) && known[i].Pixels != nil:
+			prints[i] = newFingerprint(known[i])
+		default:
+			prints[i] = newFingerprint(NewThumbnail(paths[i]))
 		}
 		if progress != nil {
 			progress(int(done.Add(1)))

@@ -29,16 +29,28 @@ type fingerprint struct {
 	side      int // the picture's shorter one
 }
 
-// newFingerprint returns nil for a picture that is blank or cannot be read.
-func newFingerprint(path string) *fingerprint {
-	m, side := loadThumbnail(path, smallSide)
-	if m == nil {
-		return nil
+// A Thumbnail is all that the search needs of most pictures. It is empty for one that cannot be read.
+type Thumbnail struct {
+	Pixels []uint8
+	Side   int // the picture's shorter one
+}
+
+// NewThumbnail reads that of a file.
+func NewThumbnail(path string) Thumbnail {
+	if m, side := loadThumbnail(path, smallSide); m != nil {
+		return Thumbnail{m.Pix, side}
 	}
+	return Thumbnail{}
+}
+
+// newFingerprint returns nil for a picture that is blank or cannot be read.
+func newFingerprint(t Thumbnail) *fingerprint {
+	m := imaging.New(smallSide, smallSide, 1)
+	copy(m.Pix, t.Pixels)
 	if _, deviation := moments(m); deviation < leastContrast {
 		return nil
 	}
-	return &fingerprint{m, hash(m), side}
+	return &fingerprint{m, hash(m), t.Side}
 }
 
 // loadThumbnail returns all but the rim of a picture as a grey square, or nil, and its shorter side.

@@ -54,6 +54,17 @@ func Fit(ctx context.Context, run *job.Run, p Problem) ([]*classifier.Model, cla
 	return fits, statistics, p.fitPresences(ctx, run, fits, byGroup)
 }
 
+// worthAQueue reports whether the fits are many and large enough for a cluster.
+func (p *Problem) worthAQueue() bool {
+	positives := 0
+	for i := range p.Samples {
+		if p.Samples[i].Positive {
+			positives++
+		}
+	}
+	return positives >= tuning.queuedPositives && p.LeftOut[0] == NoFold
+}
+
 // TrialFolds returns the folds to leave out in turn: the held-out one, and others
 // until they hold enough objects to calibrate on. A proposer whose own log-odds are weighed was
 // trained on those others, and would seem better there than it is, so it gets none of them.

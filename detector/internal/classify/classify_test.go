@@ -2,8 +2,10 @@ package classify
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/hierdet/hdet/detector/internal/candidate"
@@ -59,20 +61,27 @@ func siblingProblem(n int, prior *tree.Prior, rng *rand.Rand) Problem {
 	return p
 }
 
-func TestARunnerFitsTheGroupsOfALargeProblemToTheSameWeights(t *testing.T) {
+func TestALargeProblemHasTheSameWeightsWhetherItsJobsWorkOrFail(t *testing.T) {
 	p := siblingProblem(tuning.queuedPositives, &tree.Prior{Groups: hierprior.Tree{0, 0}, Shared: []float64{0.75}}, rand.New(rand.NewPCG(1, 1)))
 	want, _, err := Fit(t.Context(), toyset.Run(), p)
 	if err != nil {
 		t.Fatal(err)
 	}
-	run, handed := toyset.Run(), 0
-	run.KeepSteps(t.TempDir(), 1)
-	got, _, err := Fit(task.WithRunner(t.Context(), func(ctx context.Context, tasks []task.Task, _ func(int)) error {
-		handed += len(tasks)
-		return task.Execute(ctx, tasks...)
-	}), run, p)
-	if err != nil || handed != 1 || !reflect.DeepEqual(got[0].Stages[0].Groups, want[0].Stages[0].Groups) {
-		t.Errorf("%d tasks, error %v, or the weights differ", handed, err)
+	for _, fail := range []bool{false, true} {
+		run, handed := toyset.Run(), 0
+		run.KeepSteps(t.TempDir(), 1)
+		got, _, err := Fit(task.WithRunner(t.Context(), func(ctx context.Context, tasks []task.Task, _ func(int)) error {
+			if handed += len(tasks); fail {
+				return errors.New("out of memory")
+			}
+			return task.Execute(ctx, tasks...)
+		}), run, p)
+		if err != nil || handed != 1+len(p.LeftOut) || !reflect.DeepEqual(got, want) {
+			t.Errorf("failing %v: %d tasks, error %v, or the weights differ", fail, handed, err)
+		}
+		if told := strings.Contains(strings.Join(run.Warnings, ""), "out of memory"); told != fail {
+			t.Errorf("failing %v: warnings %q", fail, run.Warnings)
+		}
 	}
 }
 

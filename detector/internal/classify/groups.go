@@ -15,7 +15,7 @@ import (
 	"github.com/hierdet/hdet/internal/linear"
 )
 
-// groupProblem is all that a group's box regression and its siblings' discriminant are fitted to. It is a wire type.
+// groupProblem is what a group's box regression and its siblings' discriminant need beside its positives. It is a wire type.
 type groupProblem struct {
 	Group   int    `json:"group"`
 	Seed    uint64 `json:"seed"`
@@ -23,9 +23,8 @@ type groupProblem struct {
 	Layout  grid   `json:"layout"`
 	Classes []int  `json:"classes"`
 	// Boxes counts the training boxes of each class of the set, and Folds has the fold of each photo.
-	Boxes     []int             `json:"boxes"`
-	Folds     []int             `json:"folds"`
-	Positives []*propose.Sample `json:"positives"`
+	Boxes []int `json:"boxes"`
+	Folds []int `json:"folds"`
 	// others, if the classes share nothing as a group, returns what stands in for that in the i-th fit.
 	others func(i int, own *scatter) (*shared, error)
 }
@@ -39,20 +38,19 @@ type groupFit struct {
 	Statistics wire.Statistics `json:"statistics"`
 }
 
+type groupInput = job.Input[groupProblem, *propose.Sample]
+
 var groupFitting = job.NewCalculation("groups", groupProblem.fit)
 
 func (p *Problem) fitGroups(ctx context.Context, run *job.Run, fits []*classifier.Model, byGroup [][]*propose.Sample) (classifier.Statistics, error) {
 	if p.Model.Stages[0].Layout.Separate {
 		return classifier.Statistics{}, nil
 	}
-	problems, positives := p.groupProblems(byGroup, run.Seed), 0
-	for _, problem := range problems {
-		positives += len(problem.Positives)
-	}
-	local := positives < tuning.queuedPositives || p.LeftOut[0] != NoFold || slices.ContainsFunc(problems, func(g groupProblem) bool { return g.others != nil })
+	problems := p.groupProblems(byGroup, run.Seed)
+	local := !p.worthAQueue() || slices.ContainsFunc(problems, func(g groupInput) bool { return g.Problem.others != nil })
 	run.Begin("telling siblings apart", len(byGroup), p.Share/3)
-	results, err := groupFitting.Run(ctx, run, problems, !local)
-	if err != nil {
+	results := make([]groupFit, len(problems))
+	if err := groupFitting.Run(ctx, run, problems, 1, !local, func(g, _ int, fit groupFit) { results[g] = fit }); err != nil {
 		return classifier.Statistics{}, err
 	}
 	all := classifier.Statistics{Classes: make([]classifier.ClassMean, len(p.Set.Classes)), Groups: make([]classifier.Spread, len(byGroup))}
@@ -68,7 +66,7 @@ func (p *Problem) fitGroups(ctx context.Context, run *job.Run, fits []*classifie
 	return all, nil
 }
 
-func (p *Problem) groupProblems(byGroup [][]*propose.Sample, seed uint64) (problems []groupProblem) {
+func (p *Problem) groupProblems(byGroup [][]*propose.Sample, seed uint64) (problems []groupInput) {
 	common := groupProblem{
 		Seed: seed, LeftOut: p.LeftOut, Layout: gridOf(p.Model.Stages[0].Layout),
 		Boxes: wire.Each(p.Set.Classes, func(c photos.Class) int { return c.Training }),
@@ -79,7 +77,7 @@ func (p *Problem) groupProblems(byGroup [][]*propose.Sample, seed uint64) (probl
 	})
 	for g, samples := range byGroup {
 		own, classes := common, p.Model.Groups[g].Classes
-		own.Group, own.Classes, own.Positives = g, classes, common.outside(NoFold, samples, true)
+		own.Group, own.Classes = g, classes
 		switch {
 		case len(classes) == 1 || p.Prior.Groups[classes[0]] == p.Prior.Groups[classes[1]]:
 		case p.Prior.Global > 0:
@@ -89,7 +87,7 @@ func (p *Problem) groupProblems(byGroup [][]*propose.Sample, seed uint64) (probl
 				return shareNothing(common.outside(p.LeftOut[i], samples, false), s.classMeans(), common.Layout, job.Random(seed, job.Sketch, g))
 			}
 		}
-		problems = append(problems, own)
+		problems = append(problems, groupInput{Problem: own, Items: common.outside(NoFold, samples, true)})
 	}
 	return problems
 }
@@ -99,13 +97,13 @@ func (g groupProblem) outside(fold int, samples []*propose.Sample, positive bool
 	return slices.DeleteFunc(slices.Clone(samples), func(s *propose.Sample) bool { return s.Positive != positive || g.Folds[s.Photo] == fold })
 }
 
-func (g groupProblem) fit() (groupFit, error) {
+func (g groupProblem) fit(_ context.Context, all []*propose.Sample, _ int) (groupFit, error) {
 	result := groupFit{Siblings: make([]wire.Map, len(g.LeftOut)), Refine: make([]wire.Map, len(g.LeftOut))}
 	own := classifier.Statistics{Groups: make([]classifier.Spread, 1)}
 	var discriminants []*discriminant
 	var trials []trial
 	for i, fold := range g.LeftOut {
-		positives := g.outside(fold, g.Positives, true)
+		positives := g.outside(fold, all, true)
 		if g.LeftOut[0] == NoFold { // a round that only places parts has no use for it
 			refine, err := fitRegression(positives)
 			if err != nil {
@@ -121,7 +119,7 @@ func (g groupProblem) fit() (groupFit, error) {
 			return result, err
 		}
 		if d != nil {
-			discriminants, trials = append(discriminants, d), append(trials, g.trials(d, fold)...)
+			discriminants, trials = append(discriminants, d), append(trials, g.trials(d, all, fold)...)
 		}
 	}
 	own.Groups[0].Gain = chooseGain(trials)
@@ -161,8 +159,8 @@ func (g groupProblem) discriminant(i int, s *scatter, own *classifier.Statistics
 }
 
 // trials tries a discriminant on the objects found in the fold that it did not see.
-func (g groupProblem) trials(d *discriminant, fold int) (trials []trial) {
-	for _, s := range g.Positives {
+func (g groupProblem) trials(d *discriminant, positives []*propose.Sample, fold int) (trials []trial) {
+	for _, s := range positives {
 		c := slices.Index(g.Classes, s.Class)
 		if !s.Found || g.Folds[s.Photo] != fold || d.photos[c] == 0 || !isAligned(s) {
 			continue

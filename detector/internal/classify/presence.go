@@ -4,15 +4,16 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/hierdet/hdet/detector/internal/classifier"
 	"github.com/hierdet/hdet/detector/internal/job"
+	"github.com/hierdet/hdet/detector/internal/photos"
 	"github.com/hierdet/hdet/detector/internal/propose"
 	"github.com/hierdet/hdet/detector/internal/wire"
 	"github.com/hierdet/hdet/hierprior"
 	"github.com/hierdet/hdet/internal/kernel"
 	"github.com/hierdet/hdet/internal/linear"
-	"github.com/hierdet/hdet/internal/parallel"
 )
 
 // presence holds the weights of some groups: by view and by group, others empty. It is a wire type.
@@ -23,89 +24,142 @@ type presence struct {
 	Stopped bool `json:"stopped,omitempty"`
 }
 
-// span is the groups from first up to end.
-type span struct{ first, end int }
+// presenceProblem is what the presence weights of some groups need beside their samples. It is a wire type.
+type presenceProblem struct {
+	Seed    uint64 `json:"seed"`
+	LeftOut []int  `json:"left_out"`
+	// The siblings are told apart by the first Common of the Features.
+	Features  int       `json:"features"`
+	Common    int       `json:"common"`
+	Variances []float64 `json:"variances"`
+	// Of the model's Groups, those from First up to End are fitted.
+	First  int             `json:"first"`
+	End    int             `json:"end"`
+	Groups []presenceGroup `json:"groups"`
+	Views  []presenceView  `json:"views"`
+	// Weights has that of one positive of each class. Folds and Guessed have an entry for each photo.
+	Weights []float64 `json:"weights"`
+	Folds   []int     `json:"folds"`
+	Guessed []bool    `json:"guessed"`
+}
 
-func (s span) holds(group int) bool { return s.first <= group && group < s.end }
+type presenceGroup struct {
+	Classes []int   `json:"classes"`
+	Cost    float64 `json:"cost"`
+	Sharing bool    `json:"sharing"`
+	// Siblings has the discriminant of each fit.
+	Siblings []wire.Map `json:"siblings"`
+}
 
+type presenceView struct {
+	Group    int `json:"group"`
+	Original int `json:"original"`
+	// Paths has the terms of each class of the group, unless the view is a reflection.
+	Paths [][]int `json:"paths"`
+}
+
+type presenceInput = job.Input[presenceProblem, *propose.Sample]
+
+var presenceFitting = job.NewCalculation("presence", presenceProblem.fit)
+
+func (p presenceProblem) holds(group int) bool { return p.First <= group && group < p.End }
+
+// fitPresences needs the fits' sibling discriminants to be in place.
 func (p *Problem) fitPresences(ctx context.Context, run *job.Run, fits []*classifier.Model, byGroup [][]*propose.Sample) error {
-	parts := byGroup // without a global term, each group is a problem of its own
-	if p.globalShare() > 0 {
-		parts = [][]*propose.Sample{slices.Concat(byGroup...)}
+	all := slices.Concat(byGroup...)
+	whole := p.presenceProblem(fits, all, run.Seed)
+	problems := []presenceInput{{Problem: whole, Items: all}}
+	if p.globalShare() == 0 { // each group is then a problem of its own
+		problems = nil
+		for g, samples := range byGroup {
+			own := whole
+			own.First, own.End = g, g+1
+			problems = append(problems, presenceInput{Problem: own, Items: samples})
+		}
 	}
-	step := run.Step("presence")
-	run.Begin(p.Label, len(fits)*len(parts), 2*p.Share/3)
-	stopped := make([]bool, len(fits)*len(parts))
-	err := parallel.For(ctx, run.Jobs, len(stopped), func(_, i int) error {
-		defer run.Advance(1)
-		m, fold, k := fits[i%len(fits)], p.LeftOut[i%len(fits)], i/len(fits)
-		groups := span{k, k + 1}
-		if len(parts) == 1 {
-			groups.end = len(byGroup)
-		}
-		weights, err := job.Remember(step, i, func() (presence, error) { return p.fitPresence(ctx, m, fold, groups, parts[k], run.Seed) })
-		if err != nil {
-			return err
-		}
+	run.Begin(p.Label, len(fits)*len(problems), 2*p.Share/3)
+	var stopped atomic.Bool
+	err := presenceFitting.Run(ctx, run, problems, len(fits), p.worthAQueue(), func(k, i int, weights presence) {
+		m, own := fits[i], problems[k].Problem
 		stage := &m.Stages[m.Last()]
-		stopped[i] = weights.Stopped && fold == NoFold
 		for v, view := range m.Views {
-			if groups.holds(view.Group) {
-				stage.Views[v].Presence = linear.Map(weights.Views[v])
+			if own.holds(view.Group) {
+				if stage.Views[v].Presence = linear.Map(weights.Views[v]); !view.Reflected {
+					stage.BoundDeformations(stage.Views[v].Presence)
+				}
 			}
 		}
-		for g := groups.first; g < groups.end; g++ {
+		for g := own.First; g < own.End; g++ {
 			stage.Groups[g].Offsets = linear.Map(weights.Offsets[g])
 		}
-		return nil
+		if weights.Stopped && p.LeftOut[i] == NoFold {
+			stopped.Store(true)
+		}
 	})
-	if slices.Contains(stopped, true) {
+	if stopped.Load() {
 		run.Warn("the fit of the class weights did not converge, so they may be poorer than they could be; look for boxes that are missing or wrongly named")
 	}
 	return err
 }
 
-// fitPresence fits some groups to their samples outside a fold. A positive counts for its own
-// class, and a negative against the class that it would be taken for, so the model's sibling
-// discriminants must be in place.
-func (p *Problem) fitPresence(ctx context.Context, m *classifier.Model, fold int, groups span, samples []*propose.Sample, seed uint64) (presence, error) {
-	stage := &m.Stages[m.Last()]
-	problem := hierprior.Problem{Variances: p.variances(), Features: stage.Layout.Len}
-	paths := make([][][]int, len(m.Views)) // by view and class within the group
+// presenceProblem returns that of all the groups.
+func (p *Problem) presenceProblem(fits []*classifier.Model, samples []*propose.Sample, seed uint64) presenceProblem {
+	m := p.Model
+	layout := m.Stages[m.Last()].Layout
+	out := presenceProblem{
+		Seed: seed, LeftOut: p.LeftOut, Features: layout.Len, Common: layout.Common, Variances: p.variances(),
+		End: len(m.Groups), Views: make([]presenceView, len(m.Views)), Weights: p.positiveWeights(samples),
+		Folds:   wire.Each(p.Set.Photos, func(p photos.Photo) int { return p.Fold }),
+		Guessed: wire.Each(p.Set.Photos, func(p photos.Photo) bool { return p.Guessed }),
+	}
+	for g, cost := range p.costs(samples) {
+		classes := m.Groups[g].Classes
+		out.Groups = append(out.Groups, presenceGroup{
+			Classes: classes, Cost: cost, Sharing: p.Prior.Shared[p.Prior.Groups[classes[0]]] > 0,
+			Siblings: wire.Each(fits, func(fit *classifier.Model) wire.Map { return wire.Map(fit.Stages[m.Last()].Groups[g].Siblings) }),
+		})
+	}
 	for v, view := range m.Views {
-		if groups.holds(view.Group) && !view.Reflected {
-			paths[v] = wire.Each(m.Groups[view.Group].Classes, func(c int) []int { return p.path(v, c) })
+		if out.Views[v] = (presenceView{Group: view.Group, Original: m.Views.Original(v)}); !view.Reflected {
+			out.Views[v].Paths = wire.Each(m.Groups[view.Group].Classes, func(c int) []int { return p.path(v, c) })
 		}
 	}
-	weights, costs := p.positiveWeights(samples), p.costs(samples)
+	return out
+}
+
+// fit makes the i-th fit, to the samples outside its fold. A positive counts for its own
+// class, and a negative against the class that it would be taken for.
+func (p presenceProblem) fit(ctx context.Context, samples []*propose.Sample, i int) (presence, error) {
+	problem := hierprior.Problem{Variances: p.Variances, Features: p.Features}
 	var logOdds []float32
 	for _, s := range samples {
-		if p.Set.Photos[s.Photo].Fold == fold {
+		if p.Folds[s.Photo] == p.LeftOut[i] {
 			continue
 		}
-		g := m.Views[s.View].Group
-		e := hierprior.Example{Features: s.Features, Cost: float32(costs[g]) * s.Weight, Positive: s.Positive}
+		view := p.Views[s.View]
+		group := p.Groups[view.Group]
+		e := hierprior.Example{Features: s.Features, Cost: float32(group.Cost) * s.Weight, Positive: s.Positive}
 		var sibling int
 		if e.Positive {
-			sibling, e.Cost = slices.Index(m.Groups[g].Classes, s.Class), float32(costs[g]*weights[s.Class])
+			sibling, e.Cost = slices.Index(group.Classes, s.Class), float32(group.Cost*p.Weights[s.Class])
 		} else {
-			logOdds, sibling = stage.Groups[g].Compare(logOdds[:0], s.Features[:stage.Layout.Common])
+			siblings := classifier.GroupWeights{Siblings: linear.Map(group.Siblings[i])}
+			logOdds, sibling = siblings.Compare(logOdds[:0], s.Features[:p.Common])
 		}
-		if p.Set.Photos[s.Photo].Guessed {
+		if p.Guessed[s.Photo] {
 			e.Cost *= tuning.guessedWeight
 		}
-		e.Path = paths[m.Views.Original(s.View)][sibling]
+		e.Path = p.Views[view.Original].Paths[sibling]
 		problem.Examples = append(problem.Examples, e)
 	}
-	solution, err := problem.Solve(ctx, seed)
+	solution, err := problem.Solve(ctx, p.Seed)
 	if err != nil {
 		return presence{}, err
 	}
-	out := presence{make([]wire.Map, len(m.Views)), make([]wire.Map, len(m.Groups)), !solution.Converged}
-	for v, view := range m.Views {
-		if paths[v] != nil {
-			out.Views[v], out.Offsets[view.Group] = divide(solution, paths[v], p.Prior.Shared[p.Prior.Groups[m.Groups[view.Group].Classes[0]]] > 0)
-			stage.BoundDeformations(linear.Map(out.Views[v]))
+	out := presence{make([]wire.Map, len(p.Views)), make([]wire.Map, len(p.Groups)), !solution.Converged}
+	for v, view := range p.Views {
+		if p.holds(view.Group) && len(view.Paths) > 0 {
+			out.Views[v], out.Offsets[view.Group] = divide(solution, view.Paths, p.Groups[view.Group].Sharing)
 		}
 	}
 	return out, nil

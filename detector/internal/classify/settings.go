@@ -14,7 +14,7 @@ type settings struct {
 	guessedWeight float32
 	// trialObjects are enough to calibrate on; each further fold costs another fit.
 	trialObjects int
-	// The groups' fits are worth handing to a cluster from queuedPositives on.
+	// The fits are worth handing to a cluster from queuedPositives on.
 	queuedPositives int
 
 	// The box regression takes at most regressionSamples, which it solves for in cubic time,

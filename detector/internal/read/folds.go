@@ -11,12 +11,12 @@ import (
 )
 
 // Families lists the photos that are near copies of each other, in the order of the first of each.
-// A test on a copy of a training photo would say nothing. A large set is not searched.
-func Families(ctx context.Context, jobs int, list []photos.Photo) ([][]int, error) {
+// A test on a copy of a training photo would say nothing. A large set is not searched. thumbnails may be nil.
+func Families(ctx context.Context, jobs int, list []photos.Photo, thumbnails []copies.Thumbnail) ([][]int, error) {
 	if len(list) > tuning.mostForCopies {
 		return hierprior.Singletons(len(list)).Groups(), nil
 	}
-	found, err := copies.Find(ctx, wire.Each(list, func(p photos.Photo) string { return p.Path }), jobs, nil)
+	found, err := copies.FindKnowing(ctx, wire.Each(list, func(p photos.Photo) string { return p.Path }), thumbnails, jobs, nil)
 	return hierprior.NewTree(wire.Each(found, func(c copies.Copy) int { return c.Of })).Groups(), err
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/hierdet/hdet/detector/internal/stored"
 	"github.com/hierdet/hdet/detector/internal/wire"
 	"github.com/hierdet/hdet/imaging"
+	"github.com/hierdet/hdet/internal/copies"
 	"github.com/hierdet/hdet/internal/reduced"
 )
 
@@ -70,7 +71,7 @@ func Photos(ctx context.Context, run *job.Run, data *dataset.Dataset, o Options)
 	if err := readObjects(run, set, data, o.Only, readable); err != nil {
 		return nil, err
 	}
-	families, err := Families(ctx, run.Jobs, set.Photos)
+	families, err := Families(ctx, run.Jobs, set.Photos, wire.Each(readable, func(d decoded) copies.Thumbnail { return copies.Thumbnail(d.Thumbnail) }))
 	if err != nil {
 		return nil, err
 	}
@@ -88,11 +89,25 @@ type decoded struct {
 	Fingerprint uint64   `json:"fingerprint"`
 	Colour      bool     `json:"colour"`
 	Failure     string   `json:"failure"`
+	// Thumbnail is empty if the set is not searched for copies.
+	Thumbnail thumbnail `json:"thumbnail"`
+}
+
+// thumbnail is the wire type of a [copies.Thumbnail].
+type thumbnail struct {
+	Pixels []uint8 `json:"pixels"`
+	Side   int     `json:"side"`
 }
 
 var decoding = job.NewPass("read", func(set *photos.Set, _ struct{}) func() job.Visitor[decoded] {
 	return func() job.Visitor[decoded] {
-		return func(_ context.Context, p job.Photo) (decoded, error) { return decode(p, set.Shrink), nil }
+		return func(_ context.Context, p job.Photo) (decoded, error) {
+			d := decode(p, set.Shrink)
+			if len(set.Photos) <= tuning.mostForCopies {
+				d.Thumbnail = thumbnail(copies.NewThumbnail(p.Path))
+			}
+			return d, nil
+		}
 	}
 })
 
