@@ -89,10 +89,13 @@ func blankChecksum() string {
 	return strings.Repeat("0", checksumEnd-checksumStart)
 }
 
-func checksum(file []byte) string {
+func checksum(file []byte, rest ...[]byte) string {
 	h := sha256.New()
 	h.Write(file[:checksumStart])
 	h.Write([]byte(blankChecksum()))
 	h.Write(file[checksumEnd:])
+	for _, piece := range rest {
+		h.Write(piece)
+	}
 	return hex.EncodeToString(h.Sum(nil))
 }

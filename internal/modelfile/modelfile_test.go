@@ -100,6 +100,18 @@ func TestEverythingComesBackBitForBit(t *testing.T) {
 	})
 }
 
+func TestABufferServesOneFileAfterAnother(t *testing.T) {
+	path, buffer := filepath.Join(t.TempDir(), "m.hdet"), bytes.NewBufferString("of another file")
+	if err := Write(path, sample()); err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		if got, err := ReadInto(path, buffer); err != nil || !bytes.Equal(encoded(t, got), encoded(t, sample())) {
+			t.Fatalf("got %+v, error %v", got, err)
+		}
+	}
+}
+
 func TestEveryCutAndEveryChangedByteIsNoticed(t *testing.T) {
 	data := encoded(t, sample())
 	for i := range data {

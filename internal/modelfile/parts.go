@@ -44,7 +44,7 @@ func ReadParts(path string, wanted func(tensor string) bool) (*File, error) {
 		return Read(path)
 	}
 	stored.Tensors = slices.DeleteFunc(stored.Tensors, func(t safetensors.Tensor) bool { return !wanted(t.Name) })
-	f, err := unpack(stored, meta)
+	f, err := unpack(stored, meta, stored.Bytes)
 	if err == nil {
 		err = f.verifyParts(meta)
 	}

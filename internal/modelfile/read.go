@@ -18,36 +18,42 @@ var (
 )
 
 // Read loads the file at path and verifies it. Errors start with the path.
-func Read(path string) (*File, error) {
-	data, err := slurp(path)
+func Read(path string) (*File, error) { return read(path, new(bytes.Buffer), false) }
+
+// ReadInto is [Read] for a caller that is soon done with the tensors of bytes, which then lie in its buffer.
+func ReadInto(path string, buffer *bytes.Buffer) (*File, error) { return read(path, buffer, true) }
+
+func read(path string, buffer *bytes.Buffer, sharing bool) (*File, error) {
+	err := slurp(path, buffer)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return Decode(path, data)
+	f, err := decode(buffer.Bytes(), sharing)
+	return named(path, f, err)
 }
 
 // slurp reads a file, unless its first bytes show that it is something else.
-func slurp(path string) ([]byte, error) {
+func slurp(path string, data *bytes.Buffer) error {
 	f, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer f.Close()
-	var data bytes.Buffer
+	data.Reset()
 	if _, err := data.ReadFrom(io.LimitReader(f, int64(checksumEnd))); err != nil {
-		return nil, err
+		return err
 	}
 	if err := recognise(data.Bytes()); err != nil {
-		return nil, err
+		return err
 	}
 	if info, err := f.Stat(); err == nil {
 		data.Grow(int(info.Size()) + bytes.MinRead)
 	}
 	_, err = data.ReadFrom(f)
-	return data.Bytes(), err
+	return err
 }
 
 // Decode is [Read] for a file's content; name stands for it in messages. The
@@ -56,7 +62,7 @@ func Decode(name string, data []byte) (*File, error) {
 	if err := recognise(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	f, err := decode(data)
+	f, err := decode(data, false)
 	return named(name, f, err)
 }
 
@@ -83,7 +89,7 @@ func recognise(data []byte) error {
 	return nil
 }
 
-func decode(data []byte) (*File, error) {
+func decode(data []byte, sharing bool) (*File, error) {
 	if len(data) < checksumEnd {
 		return nil, errors.New("it is cut short")
 	}
@@ -94,7 +100,10 @@ func decode(data []byte) (*File, error) {
 	if meta.Checksum != checksum(data) {
 		return nil, errors.New("its checksum does not match")
 	}
-	return unpack(stored, meta)
+	if sharing {
+		return unpack(stored, meta, func(t safetensors.Tensor) ([]byte, error) { return stored.BytesWithin(data, t) })
+	}
+	return unpack(stored, meta, stored.Bytes)
 }
 
 func readHeader(r io.ReaderAt, size int64) (stored *safetensors.File, meta metadata, err error) {
@@ -111,7 +120,7 @@ func readHeader(r io.ReaderAt, size int64) (stored *safetensors.File, meta metad
 }
 
 // unpack reads the tensors that stored lists.
-func unpack(stored *safetensors.File, meta metadata) (_ *File, err error) {
+func unpack(stored *safetensors.File, meta metadata, bytesOf func(safetensors.Tensor) ([]byte, error)) (_ *File, err error) {
 	f := &File{
 		Kind: meta.Kind, Version: meta.Version, Settings: json.RawMessage(meta.Settings), InParts: meta.Parts != "",
 		Floats: map[string]Tensor[float32]{}, Bytes: map[string]Tensor[uint8]{},
@@ -127,7 +136,7 @@ func unpack(stored *safetensors.File, meta metadata) (_ *File, err error) {
 		switch t.Type {
 		case "U8":
 			tensor := Tensor[uint8]{Shape: t.Shape}
-			tensor.Data, err = stored.Bytes(t)
+			tensor.Data, err = bytesOf(t)
 			f.Bytes[t.Name] = tensor
 		case "F32":
 			tensor := Tensor[float32]{Shape: t.Shape}

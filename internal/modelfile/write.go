@@ -14,18 +14,27 @@ import (
 
 // Write stores f at path, which is never left half written.
 func Write(path string, f *File) error {
-	data, err := Encode(f)
+	pieces, err := f.encode()
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return atomicfile.Write(path, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
+		for _, piece := range pieces {
+			if _, err := w.Write(piece); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
 // Encode returns the bytes that [Write] stores.
 func Encode(f *File) ([]byte, error) {
+	pieces, err := f.encode()
+	return slices.Concat(pieces...), err
+}
+
+func (f *File) encode() ([][]byte, error) {
 	meta, err := f.encodeMetadata()
 	if err != nil {
 		return nil, err
@@ -37,11 +46,11 @@ func Encode(f *File) ([]byte, error) {
 	for _, name := range slices.Sorted(maps.Keys(f.Bytes)) {
 		arrays = append(arrays, safetensors.Bytes(name, f.Bytes[name].Shape, f.Bytes[name].Data))
 	}
-	out, err := safetensors.Encode(meta, arrays)
+	out, err := safetensors.Pieces(meta, arrays)
 	if err != nil {
 		return nil, err
 	}
-	copy(out[checksumStart:], checksum(out))
+	copy(out[0][checksumStart:], checksum(out[0], out[1:]...))
 	return out, nil
 }
 

@@ -164,6 +164,12 @@ func (f *File) Bytes(t Tensor) ([]byte, error) {
 	return data, err
 }
 
+// BytesWithin is [File.Bytes] without a copy, given all that f was opened on.
+func (f *File) BytesWithin(file []byte, t Tensor) ([]byte, error) {
+	_, start, _ := f.data.Outer()
+	return file[start+t.Offsets[0] : start+t.Offsets[1]], t.fits(1)
+}
+
 // Floats appends the values of one of f's tensors to dst.
 func (f *File) Floats(dst []float32, t Tensor) ([]float32, error) {
 	if err := t.CheckFloats(); err != nil {

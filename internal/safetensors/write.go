@@ -29,6 +29,12 @@ func Bytes(name string, shape []int, values []byte) Array {
 // Encode returns a file whose header starts with the metadata, a JSON object of strings, and
 // goes on with the arrays in the order given. The data start at a multiple of 8.
 func Encode(metadata json.RawMessage, arrays []Array) ([]byte, error) {
+	pieces, err := Pieces(metadata, arrays)
+	return slices.Concat(pieces...), err
+}
+
+// Pieces is [Encode] without a copy of the arrays of bytes. The first piece is the header.
+func Pieces(metadata json.RawMessage, arrays []Array) ([][]byte, error) {
 	header := append([]byte(`{"`+MetadataKey+`":`), metadata...)
 	size, seen := int64(0), map[string]bool{}
 	for _, a := range arrays {
@@ -56,13 +62,13 @@ func Encode(metadata json.RawMessage, arrays []Array) ([]byte, error) {
 	if len(header) > maxHeader {
 		return nil, errLong
 	}
-	out := slices.Grow([]byte(nil), 8+len(header)+int(size))
-	out = append(binary.LittleEndian.AppendUint64(out, uint64(len(header))), header...)
+	out := [][]byte{append(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header...)}
 	for _, a := range arrays {
+		piece := slices.Grow(a.bytes, 4*len(a.floats))
 		for _, v := range a.floats {
-			out = binary.LittleEndian.AppendUint32(out, math.Float32bits(v))
+			piece = binary.LittleEndian.AppendUint32(piece, math.Float32bits(v))
 		}
-		out = append(out, a.bytes...)
+		out = append(out, piece)
 	}
 	return out, nil
 }

@@ -1,10 +1,12 @@
 package job
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math"
+	"sync"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -21,20 +23,27 @@ const (
 	valueTensor = "cbor"
 )
 
+// buffers spare each of a pass's many files the fresh memory, whose first touch costs more than the file.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // Save writes a wire value as a checkpoint.
 func Save[T any](path string, value T) error {
-	data, err := cbor.Marshal(value)
-	if err != nil {
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	if err := cbor.MarshalToBuffer(value, buffer); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	w := tensors.NewWriter(Kind, Version, struct{}{})
-	w.ByteArray(valueTensor, data, len(data))
+	w.ByteArray(valueTensor, buffer.Bytes(), buffer.Len())
 	return w.Save(path)
 }
 
 // Load reads what Save wrote. A missing file is no error, but gives false.
 func Load[T any](path string) (value T, found bool, _ error) {
-	f, err := modelfile.Read(path)
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	f, err := modelfile.ReadInto(path, buffer)
 	if errors.Is(err, fs.ErrNotExist) {
 		return value, false, nil
 	}
